@@ -1,0 +1,30 @@
+"""Depression research from text, voice and face. For research, never diagnosis."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that importing mmdep costs nothing.
+_HOMES = {
+    "Encoder": "encoders.encoder",
+    "InputError": "base.errors",
+    "Material": "encoders.encoder",
+    "Stream": "base.stream",
+    "annotate_wild": "api.annotate_wild",
+    "attention": "api.attention",
+    "check": "api.check",
+    "collect": "api.collect",
+    "compare": "api.compare",
+    "extract": "api.extract",
+    "manifest": "api.manifest",
+    "predict": "api.predict",
+    "train_avec": "api.train_avec",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mmdep' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"mmdep.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Errors, settings, the table reader, atomic writes and the parallel map."""

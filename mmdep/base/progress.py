@@ -1,0 +1,28 @@
+"""Progress and warnings, on standard error."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import track
+
+Item = TypeVar("Item")
+
+log = logging.getLogger("mmdep")
+SECONDS_BETWEEN_LINES = 15
+
+
+def progress(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+    """A bar on a terminal; elsewhere, as in a batch job's log, an occasional line."""
+    console = Console(stderr=True)
+    if console.is_terminal and total > 1:
+        yield from track(items, description, total, console=console, transient=True)
+        return
+    last = time.monotonic()
+    for done, item in enumerate(items, 1):
+        yield item
+        if time.monotonic() - last > SECONDS_BETWEEN_LINES:
+            console.print(f"{description}: {done} of {total}", markup=False, highlight=False)
+            last = time.monotonic()

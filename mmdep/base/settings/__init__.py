@@ -1,0 +1,1 @@
+"""Validated settings, and how presets, files and --set combine."""

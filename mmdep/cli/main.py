@@ -1,0 +1,59 @@
+"""The `mmdep` command. Commands import the API only when they run, so that --help is quick."""
+
+import logging
+import sqlite3
+import sys
+from typing import Annotated
+
+import typer
+
+from mmdep import __version__
+from mmdep.base.errors import InputError
+from mmdep.cli.options import printable
+
+COMMAND_MODULES = ("severity", "wild", "collect", "manifest", "check", "extract", "reproduce")
+
+app = typer.Typer(
+    help="Depression research from text, voice and face. For research, never diagnosis.",
+    epilog="Example: mmdep train-avec --demo",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # its tracebacks can print participants' data
+)
+# WIP: static imports once every module exists.
+import importlib, importlib.util
+
+for _name in COMMAND_MODULES:
+    if importlib.util.find_spec(f"mmdep.cli.{_name}"):
+        app.add_typer(importlib.import_module(f"mmdep.cli.{_name}").app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"mmdep {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    log, handler = logging.getLogger("mmdep"), logging.StreamHandler()
+    handler.format = lambda record: printable(record.getMessage())  # type: ignore[method-assign]
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(arguments, prog_name="mmdep")
+    except (InputError, OSError, sqlite3.OperationalError) as error:
+        typer.echo(printable(f"Error: {error}"), err=True)
+        sys.exit(2)
+    finally:
+        log.removeHandler(handler)
+        log.propagate = True

@@ -1,0 +1,1 @@
+"""YouTube searches, saved as a folder that corpora reads."""

@@ -1,0 +1,85 @@
+"""The neutral records that every reader gives. Past this point no code knows which corpus it has."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mmdep.base.errors import Finding
+from mmdep.base.scales import Scale
+from mmdep.base.stream import Span, Stream
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or the member of the archive at `path` whose name is `member`. `format` picks its parser."""
+
+    path: Path
+    format: str = ""  # empty: a user's file, read by its ending and its header
+    member: str | None = None
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One interview or video.
+
+    `sources` is keyed by `transcript`, `rttm`, `audio`, `video`, or the name of the stream that the file holds.
+    Several streams may share a source, as `pose`, `gaze` and `fau` share OpenFace's CSV.
+    `texts` holds text that came in a cell or an info file, keyed by `transcript`, `metadata` or `comments`.
+    """
+
+    id: str
+    person: str
+    sources: Mapping[str, Source] = field(default_factory=dict)
+    texts: Mapping[str, str] = field(default_factory=dict)
+    score: float | None = None
+    split: str | None = None  # train, dev or test
+    fold: str | None = None
+    groups: Mapping[str, str] = field(default_factory=dict)  # results are also given by these: gender, interviewer
+    speaker: str | None = None
+    channel: int | None = None  # from 1
+    face: str | None = None
+    start: float | None = None  # seconds; only what lies between start and end is used
+    end: float | None = None
+    interruptions: tuple[Span, ...] = ()
+    clock_offset: float = 0.0  # seconds to add to the transcript's times
+
+
+@dataclass(frozen=True)
+class Corpus:
+    recordings: list[Recording]
+    name: str  # "E-DAIC", "DAIC-WOZ", "manifest", "media files" or "videos"; for printing and published figures
+    scale: Scale | None = None
+    findings: list[Finding] = field(default_factory=list)
+    synthetic: bool = False
+    people: str | None = None  # corpora that number the same people alike share this name
+
+
+@dataclass(frozen=True)
+class Utterance:
+    text: str
+    start: float | None = None
+    end: float | None = None
+    speaker: str | None = None
+
+
+@dataclass(frozen=True)
+class Speech:
+    """What was said in a recording, by whom, and when the participant spoke."""
+
+    rows: tuple[Utterance, ...] = ()  # every row of the transcript, in file order
+    participant: tuple[Utterance, ...] = ()  # the same without the interviewer's words, as far as they can be told
+    interviewer: tuple[Utterance, ...] = ()
+    spans: tuple[Span, ...] | None = None  # the participant's speech; None when nothing gives its times
+
+
+@dataclass
+class Contents:
+    """What one pass over a recording's files gave. Streams are not yet masked to the participant.
+
+    `findings` and `failures` (why something could not be read) are keyed by stream, or `transcript` for the speech.
+    """
+
+    speech: Speech = field(default_factory=Speech)
+    streams: dict[str, Stream] = field(default_factory=dict)
+    findings: dict[str, list[Finding]] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""The encoder registry and the transforms that are fitted on training people."""

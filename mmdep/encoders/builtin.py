@@ -1,0 +1,65 @@
+"""The encoders that ship with mmdep. Adding one is one entry here."""
+
+from functools import partial
+from pathlib import Path
+
+from mmdep.base.settings.features import FeatureSettings
+from mmdep.base.stream import Stream
+from mmdep.encoders.encoder import Encoder, Material, TextModel
+from mmdep.features import sentence_vectors, universal_encoder
+from mmdep.features.windows import functionals
+
+
+def _sentence_model(settings: FeatureSettings, device: str) -> TextModel:
+    name = settings.text.model
+    if name.startswith(("https://", "http://")) or (Path(name) / "saved_model.pb").exists():
+        return TextModel(name, partial(universal_encoder.embed_sentences, handle=name))
+    return TextModel(name, partial(sentence_vectors.embed_sentences, name=name, device=device))
+
+
+def _functionals(material: Material) -> Stream | None:
+    windows = material.settings.windows
+    (descriptors,) = material.streams.values()
+    return functionals(descriptors, windows.seconds, windows.functionals_hop)
+
+
+DESCRIPTORS = (
+    Encoder("mfcc", "audio", "13 MFCCs with their first and second differences"),
+    Encoder("egemaps", "audio", "The 23 eGeMAPS v01a descriptors"),
+    Encoder("covarep", "audio", "DAIC-WOZ's COVAREP voice descriptors"),
+    Encoder("formants", "audio", "DAIC-WOZ's first five formants"),
+    Encoder("pose", "video", "Head position and rotation"),
+    Encoder("gaze", "video", "Gaze direction"),
+    Encoder("fau", "video", "OpenFace's facial action units"),
+    Encoder("blendshapes", "video", "MediaPipe's 52 facial blendshapes"),
+)
+
+BUILTIN = (
+    Encoder("transcript", "text", "Sentence vectors of what was said", text_model=_sentence_model),
+    Encoder("metadata", "text", "A video's title and description", text_model=_sentence_model, document="metadata"),
+    Encoder("comments", "text", "A video's five most-liked comments", text_model=_sentence_model, document="comments"),
+    *DESCRIPTORS,
+    *(
+        Encoder(
+            f"{stream.name}-functionals",
+            stream.modality,
+            f"Means and SDs of {stream.name} over a sliding window",
+            extract=_functionals,
+            derived_from=(stream.name,),
+        )
+        for stream in DESCRIPTORS
+    ),
+    Encoder("boaw-mfcc", "audio", "Bag of audio words over mfcc", derived_from=("mfcc",), codebook=True),
+    Encoder("boaw-egemaps", "audio", "Bag of audio words over egemaps", derived_from=("egemaps",), codebook=True),
+    Encoder("deep-spectrum", "audio", "DenseNet-201 on mel spectrograms"),
+    Encoder("deep-spectrum-vgg", "audio", "E-DAIC's VGG16 on mel spectrograms"),
+    Encoder(
+        "bovw",
+        "video",
+        "Bag of visual words over pose, gaze and expression",
+        derived_from=("pose", "gaze", "fau", "blendshapes"),
+        codebook=True,
+    ),
+    Encoder("face-resnet", "video", "E-DAIC's ResNet-50 face features"),
+    Encoder("face-vgg", "video", "E-DAIC's VGG face features"),
+)

@@ -1,0 +1,153 @@
+"""The extract stage for one recording: one pass over its files fills all of its missing cache entries."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from mmdep.base.errors import Finding, InputError, SetupError
+from mmdep.base.files import digest, stamp
+from mmdep.base.settings.features import FeatureSettings
+from mmdep.base.stream import Stream
+from mmdep.corpora.contents import read_contents
+from mmdep.corpora.records import Contents, Recording, Speech
+from mmdep.encoders.encoder import Encoder, Material
+from mmdep.features import cache, media
+from mmdep.features.cache import StreamCache
+
+SPEECH = "speech"
+SPEECH_SOURCES = ("transcript", "rttm")
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """One recording's way into the cache. It travels to a worker, so it holds no open file."""
+
+    recording: Recording
+    encoders: dict[str, Encoder]  # the streams to cache, each after those that it is derived from
+    needs_words: bool
+    settings: FeatureSettings
+    cache: StreamCache
+    device: str
+
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        """The cache key of the speech, and of each stream that the recording's files could give."""
+        recording, settings = self.recording, self.settings
+        files = {name: (stamp(source.path), source.member, source.format) for name, source in recording.sources.items()}
+        cuts = replace(recording, sources={}, texts={}, score=None, person="", split=None, fold=None, groups={})
+        common = (cache.FORMAT, cuts, settings.reading)
+        raw = (files.get("audio"), files.get("video"), settings.media)
+        said = [files.get(name) for name in SPEECH_SOURCES], recording.texts.get("transcript")
+        keys = {SPEECH: digest(common, said, media.listens(recording) and (raw, self._transcribes))}
+        for name, encoder in self.encoders.items():
+            if encoder.extract is None:
+                inputs = files.get(name) or (media.can_measure(name, recording) and raw)
+            elif encoder.derived_from:
+                inputs = [(keys[parent], settings.windows) for parent in encoder.derived_from if parent in keys]
+            else:
+                inputs = (files, recording.texts)
+            if inputs:
+                masked_by = keys[SPEECH] if _hears(encoder) else None
+                all_settings = _feature_settings(settings) if encoder.own and encoder.extract else None
+                keys[name] = digest(common, name, encoder.version, inputs, masked_by, all_settings)
+        if not (self.needs_words or any(_hears(self.encoders[name]) for name in keys if name != SPEECH)):
+            del keys[SPEECH]
+        return keys
+
+    @property
+    def _transcribes(self) -> bool:
+        return self.needs_words or any(encoder.own and encoder.modality == "text" for encoder in self.encoders.values())
+
+    def missing(self) -> list[str]:
+        return [name for name, key in self.keys.items() if not self.cache.has(key)]
+
+    def run(self) -> dict[str, str]:
+        """Fill the missing entries. Returns why any could not be made; a failure is never cached."""
+        missing = self.missing()
+        to_read = [name for name in missing if name in self.recording.sources]
+        contents = read_contents(self.recording, to_read, self.settings.reading, speech=SPEECH in missing)
+        failures = dict(contents.failures)
+        if cause := failures.pop("transcript", None):
+            failures[SPEECH] = cause
+        speech = self._speech(contents, failures) if SPEECH in self.keys else Speech()
+        if SPEECH in failures:  # without it, the interviewer's voice would pass as the participant's
+            failures |= {name: failures[SPEECH] for name in missing if name != SPEECH and _hears(self.encoders[name])}
+        streams = [name for name in missing if name != SPEECH and name not in failures]
+        to_measure = [name for name in streams if name not in to_read and not self.encoders[name].extract]
+        measured = media.measure(self.recording, to_measure, speech, self.settings, self.device)
+        failures |= measured.failures
+        for name in streams:
+            encoder = self.encoders[name]
+            if cause := next((failures[one] for one in (name, *encoder.derived_from) if one in failures), None):
+                failures[name] = cause
+                continue
+            origin = contents if name in to_read else measured
+            try:
+                stream = self._extracted(encoder, speech) if encoder.extract else origin.streams.pop(name, None)
+            except SetupError:
+                raise
+            except InputError as error:
+                failures[name] = str(error)
+                continue
+            findings = list(origin.findings.get(name, ()))
+            self.cache.put_stream(self.keys[name], self._masked(encoder, stream, speech, findings), findings)
+        return failures
+
+    def _speech(self, contents: Contents, failures: dict[str, str]) -> Speech:
+        key = self.keys[SPEECH]
+        if self.cache.has(key):
+            return self.cache.speech(key)
+        speech, findings = contents.speech, [*contents.findings.get("transcript", ())]
+        if SPEECH not in failures and media.listens(self.recording):
+            heard = media.listen(self.recording, speech, self.settings, self.device, transcribe=self._transcribes)
+            speech, findings = heard.speech, [*findings, *heard.findings.get("transcript", ())]
+            if heard.failures:
+                failures[SPEECH] = next(iter(heard.failures.values()))
+        if SPEECH not in failures:
+            self.cache.put_speech(key, speech, findings)
+        return speech
+
+    def _extracted(self, encoder: Encoder, speech: Speech) -> Stream | None:
+        assert encoder.extract
+        loaded = {name: self.cache.stream(self.keys[name]) for name in encoder.derived_from if name in self.keys}
+        parents = {name: stream for name, stream in loaded.items() if stream is not None}
+        if encoder.derived_from and not parents:
+            return None
+        material = Material(self.recording, self.settings, speech, parents, self.device)
+        if not encoder.own:
+            result = encoder.extract(material)
+            return Stream.of(result) if isinstance(result, np.ndarray) else result
+        try:
+            made = encoder.extract(material)
+            stream = made if made is None or isinstance(made, Stream) else Stream.of(made)
+        except SetupError:
+            raise
+        except Exception as error:
+            raise InputError(f"Encoder {encoder.name} failed on {self.recording.id}: {error!r}") from error
+        # A model must not take a user's stream that was made from other inputs than in training.
+        return stream and replace(stream, recipe="+".join([stream.recipe, *(one.recipe for one in parents.values())]))
+
+    def _masked(self, encoder: Encoder, stream: Stream | None, speech: Speech, found: list[Finding]) -> Stream | None:
+        """The stream with all that is not the participant masked; None if nothing remains."""
+        recording = self.recording
+        if stream is None:
+            return None
+        if encoder.modality == "audio" and speech.spans is not None:
+            stream = stream.only(speech.spans)
+        if self.settings.reading.mask_interruptions:
+            stream = stream.without(recording.interruptions)
+        stream = stream.only([(recording.start or -np.inf, np.inf if recording.end is None else recording.end)])
+        if not stream.valid.any():
+            found.append(Finding("left out", f"{encoder.name} has no usable step", recording.id))
+            return None
+        return stream
+
+
+def _hears(encoder: Encoder) -> bool:
+    """Whether the stream depends on who speaks when."""
+    return encoder.modality == "audio" or (encoder.own and encoder.extract is not None)
+
+
+def _feature_settings(settings: FeatureSettings) -> list:
+    return [getattr(settings, name) for name in FeatureSettings.model_fields]

@@ -1,0 +1,185 @@
+"""A corpus's streams: extracted once, then served from the cache one recording at a time."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mmdep.base.errors import Finding, InputError
+from mmdep.base.files import digest
+from mmdep.base.parallel import Compute
+from mmdep.base.settings.features import FeatureSettings
+from mmdep.base.stream import Stream
+from mmdep.corpora.records import Recording, Speech, Utterance
+from mmdep.corpora.transcripts import sentences
+from mmdep.encoders.encoder import Encoder
+from mmdep.encoders.extraction import SPEECH, Extraction
+from mmdep.encoders.registry import Registry
+from mmdep.features import media
+from mmdep.features.cache import StreamCache
+from mmdep.features.sentences import normalise
+from mmdep.features.text_cache import TextCache
+from mmdep.features.windows import join_columns
+
+BYTES_WORTH_WORKERS = 2**25  # below this, starting processes costs more than it saves
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What must agree for a model to take a stream."""
+
+    recipe: str
+    columns: tuple[str, ...]
+
+
+class Features:
+    """Extracts the named streams for all recordings. A recording that lacks a stream has None for it.
+
+    A bag of words with a learned codebook is served as the descriptors that it counts: the codebook is fitted later.
+    """
+
+    def __init__(
+        self,
+        recordings: Sequence[Recording],
+        names: Sequence[str],
+        registry: Registry,
+        settings: FeatureSettings,
+        compute: Compute,
+    ) -> None:
+        self.recordings, self.registry, self.settings = list(recordings), registry, settings
+        self.names = list(dict.fromkeys(names))
+        self.failures: list[dict[str, str]] = [{} for _ in self.recordings]  # stream or `speech` -> the cause
+        self._cache = StreamCache.open()
+        self._models = {
+            name: make(settings, compute.device) for name in self.names if (make := registry[name].text_model)
+        }
+        self._vectors = {
+            name: TextCache(model.name, *filter(None, [model.variant, registry[name].version]))
+            for name, model in self._models.items()
+        }
+        cached = {one: registry[one] for name in self.names for one in self._cached_for(name)}
+        words = any(registry[name].document == "transcript" for name in self._models)
+        self._extractions = [
+            Extraction(
+                recording, cached, words and _speech_is_in_files(recording), settings, self._cache, compute.device
+            )
+            for recording in self.recordings
+        ]
+        self._extract(compute)
+
+    def learns_codebook(self, name: str) -> bool:
+        return self.registry[name].codebook and self.settings.bags.source == "learned"
+
+    def stream(self, index: int, name: str) -> Stream | None:
+        """The stream of recording `index`."""
+        if name in self._models:
+            return self._text_stream(index, name)
+        if self.learns_codebook(name):
+            parts = [self.stream(index, parent) for parent in self.registry[name].derived_from]
+            return join_columns([part for part in parts if part is not None]) if any(parts) else None
+        key = self._key(index, name)
+        return self._cache.stream(key) if key else None
+
+    def has(self, index: int, name: str) -> bool:
+        if name in self._models:
+            return bool(self.utterances(index, name))
+        if self.learns_codebook(name):
+            return any(self.has(index, parent) for parent in self.registry[name].derived_from)
+        key = self._key(index, name)
+        return key is not None and self._cache.entry(key).recipe is not None
+
+    def layout(self, index: int, name: str) -> Layout | None:
+        stream = self.stream(index, name)
+        return stream and Layout(stream.recipe, stream.columns)
+
+    def speech(self, index: int) -> Speech:
+        if key := self._key(index, SPEECH):
+            return self._cache.speech(key)
+        said = sentences(self.recordings[index].texts.get("transcript", ""))
+        return Speech(said, said)
+
+    def utterances(self, index: int, name: str) -> list[Utterance]:
+        """The texts behind a text stream's steps."""
+        encoder, text, recording = self.registry[name], self.settings.text, self.recordings[index]
+        in_one_piece = encoder.whole or text.unit == "document"
+        if encoder.document != "transcript":
+            rows: Sequence[Utterance] = [Utterance(recording.texts.get(encoder.document, ""))]
+        else:
+            speech = self.speech(index)
+            rows = {"participant": speech.participant, "all": speech.rows, "interviewer": speech.interviewer}[text.rows]
+        if in_one_piece:
+            rows = [Utterance(" ".join(row.text for row in rows))]
+        cleaned = (Utterance(normalise(row.text, text.lowercase), row.start, row.end) for row in rows)
+        return [row for row in cleaned if row.text]
+
+    def available(self, selection: dict[str, list[str]], asked: bool, among: Sequence[int] | None = None) -> list[str]:
+        """The selected streams that some recording has. An `asked` name that gives none is an error."""
+        indices = range(len(self.recordings)) if among is None else among
+        present = {name for name in self.names if any(self.has(index, name) for index in indices)}
+        empty = [name for name, streams in selection.items() if not present.intersection(streams)]
+        if len(empty) == len(selection) or (asked and empty):
+            causes = Counter(cause for failures in self.failures for cause in failures.values())
+            why = f" {causes.most_common(1)[0][0]}" if causes else " `mmdep check` shows what the input holds."
+            raise InputError(f"No recording has a usable stream for: {', '.join(empty)}.{why}")
+        chosen = {name for streams in selection.values() for name in streams} & present
+        return [name for name in self.registry if name in chosen]
+
+    def findings(self) -> list[Finding]:
+        """What extraction repaired or left out; the same whether or not it came from the cache."""
+        found: list[Finding] = []
+        for index, (recording, failures) in enumerate(zip(self.recordings, self.failures, strict=True)):
+            found += [Finding("left out", "unreadable file", recording.id, cause) for cause in failures.values()]
+            for name in self._extractions[index].keys:
+                if key := self._key(index, name):
+                    found += self._cache.findings(key)
+        return list(dict.fromkeys(found))
+
+    def fingerprint(self) -> str:
+        """Changes with any file, text or setting that a stream was made from."""
+        made = [(one.recording.id, one.keys, one.recording.texts) for one in self._extractions]
+        return digest(self.names, made, self.failures, [vectors.path.name for vectors in self._vectors.values()])
+
+    def _cached_for(self, name: str) -> list[str]:
+        """The streams to cache for `name`, parents first."""
+        encoder: Encoder = self.registry[name]
+        if encoder.text_model:
+            return []
+        uses_parents = encoder.extract is not None or self.learns_codebook(name)
+        parents = [one for parent in encoder.derived_from for one in self._cached_for(parent)] if uses_parents else []
+        return parents if self.learns_codebook(name) else [*parents, name]
+
+    def _key(self, index: int, name: str) -> str | None:
+        return None if name in self.failures[index] else self._extractions[index].keys.get(name)
+
+    def _extract(self, compute: Compute) -> None:
+        todo = [index for index, extraction in enumerate(self._extractions) if extraction.missing()]
+        tasks = [self._extractions[index] for index in todo]
+        if not (compute.cluster or compute.jobs or _is_heavy(tasks)):
+            compute = Compute(jobs=1)
+        for index, failures in zip(todo, compute.map(Extraction.run, tasks, "Extracting"), strict=True):
+            self.failures[index] = failures
+        for name, model in self._models.items():
+            texts = (row.text for index in range(len(self.recordings)) for row in self.utterances(index, name))
+            self._vectors[name].fill(texts, model.embed, f"Embedding {name}")
+
+    def _text_stream(self, index: int, name: str) -> Stream | None:
+        rows, model = self.utterances(index, name), self._models[name]
+        if not rows:
+            return None
+        # Steps keep the transcript's order, so a start time may not fall below an earlier one.
+        starts = np.array([row.start for row in rows], dtype=float)
+        times = None if np.isnan(starts).any() else np.maximum.accumulate(starts)
+        vectors = self._vectors[name].read([row.text for row in rows])
+        return Stream.of(vectors, times, columns=model.columns, recipe=model.name)
+
+
+def _speech_is_in_files(recording: Recording) -> bool:
+    return "transcript" in recording.sources or media.listens(recording)
+
+
+def _is_heavy(tasks: list[Extraction]) -> bool:
+    sources = [(name, source.path) for task in tasks for name, source in task.recording.sources.items()]
+    if any(name in ("audio", "video") for name, _ in sources):
+        return True
+    return sum(path.stat().st_size for path in {path for _, path in sources} if path.exists()) > BYTES_WORTH_WORKERS

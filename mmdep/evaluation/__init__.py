@@ -1,0 +1,1 @@
+"""Metrics, intervals, splits and comparisons: arrays in, numbers out."""

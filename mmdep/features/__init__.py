@@ -1,0 +1,1 @@
+"""Recordings turned into streams, and the cache that keeps them."""

@@ -1,0 +1,100 @@
+"""Extracted streams and speech on disk. An entry appears whole, by one rename, or not at all."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mmdep.base.errors import Finding
+from mmdep.base.files import atomic, cache_folder, write_json
+from mmdep.base.stream import Stream
+from mmdep.corpora.records import Speech, Utterance
+
+FORMAT = 1  # part of every key
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What is known of an extracted stream without reading its values. `recipe` is None if there was no stream."""
+
+    recipe: str | None
+    columns: tuple[str, ...]
+    steps: int  # valid ones
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class StreamCache:
+    folder: Path
+
+    @classmethod
+    def open(cls) -> "StreamCache":
+        return cls(cache_folder("streams"))
+
+    def has(self, key: str) -> bool:
+        return (self.folder / key).is_dir()
+
+    def put_stream(self, key: str, stream: Stream | None, findings: list[Finding]) -> None:
+        if stream is None:
+            self._put(key, {"recipe": None, "columns": [], "steps": 0}, findings, {})
+            return
+        arrays = {"values": stream.values, "valid": stream.valid}
+        if stream.times is not None:
+            arrays["times"] = stream.times
+        self._put(
+            key, {"recipe": stream.recipe, "columns": stream.columns, "steps": stream.valid.sum()}, findings, arrays
+        )
+
+    def entry(self, key: str) -> Entry:
+        about = self._about(key)
+        return Entry(about["recipe"], tuple(about["columns"]), about["steps"], _findings(about))
+
+    def stream(self, key: str) -> Stream | None:
+        """The values are mapped from disk, not read."""
+        entry, folder = self.entry(key), self.folder / key
+        if entry.recipe is None:
+            return None
+        times = np.load(folder / "times.npy") if (folder / "times.npy").exists() else None
+        values = np.asarray(np.load(folder / "values.npy", mmap_mode="r"))
+        return Stream(values, np.load(folder / "valid.npy"), times, entry.columns, entry.recipe)
+
+    def put_speech(self, key: str, speech: Speech, findings: list[Finding]) -> None:
+        self._put(key, asdict(speech), findings, {})
+
+    def speech(self, key: str) -> Speech:
+        about = self._about(key)
+        rows, participant, interviewer = (
+            tuple(Utterance(**utterance) for utterance in about[part])
+            for part in ("rows", "participant", "interviewer")
+        )
+        spans = None if about["spans"] is None else tuple((start, end) for start, end in about["spans"])
+        return Speech(rows, participant, interviewer, spans)
+
+    def findings(self, key: str) -> tuple[Finding, ...]:
+        return _findings(self._about(key))
+
+    def _about(self, key: str) -> dict:
+        return json.loads((self.folder / key / "about.json").read_bytes())
+
+    def _put(self, key: str, about: dict, findings: list[Finding], arrays: Mapping[str, np.ndarray]) -> None:
+        partial = Path(tempfile.mkdtemp(prefix=".partial-", dir=self.folder))
+        try:
+            for name, array in arrays.items():
+                with atomic(partial / f"{name}.npy") as path:
+                    np.save(path, np.ascontiguousarray(array), allow_pickle=False)
+            write_json(partial / "about.json", about | {"findings": [asdict(finding) for finding in findings]})
+            try:
+                partial.rename(self.folder / key)
+            except OSError:
+                if not self.has(key):  # otherwise another command wrote the same entry first
+                    raise
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+
+
+def _findings(about: dict) -> tuple[Finding, ...]:
+    return tuple(Finding(**finding) for finding in about["findings"])

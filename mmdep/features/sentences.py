@@ -1,0 +1,34 @@
+"""Text as the sentence encoders get it."""
+
+import re
+
+IRREGULAR = {
+    "won't": "will not",
+    "can't": "can not",
+    "shan't": "shall not",
+    "ain't": "is not",
+    "let's": "let us",
+    "y'all": "you all",
+    "gonna": "going to",
+    "wanna": "want to",
+    "gotta": "got to",
+}
+ENDINGS = {"n't": " not", "'re": " are", "'ve": " have", "'ll": " will", "'d": " would", "'m": " am"}
+IRREGULAR_WORD = re.compile(rf"\b({'|'.join(IRREGULAR)})\b", re.IGNORECASE | re.ASCII)
+ENDING = re.compile(r"(?<=[a-z])(n't|'re|'ve|'ll|'d|'m)\b", re.IGNORECASE | re.ASCII)
+# After any other word, 's is more often a possessive.
+PRONOUN_IS = re.compile(r"\b(it|he|she|that|there|here|what|who|where|how)'s\b", re.IGNORECASE)
+
+
+def expand_contractions(text: str) -> str:
+    text = text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    text = IRREGULAR_WORD.sub(lambda match: IRREGULAR[match[1].lower()], text)
+    text = ENDING.sub(lambda match: ENDINGS[match[1].lower()], text)
+    return PRONOUN_IS.sub(r"\1 is", text)
+
+
+def normalise(text: str, lowercase: bool = False) -> str:
+    text = expand_contractions(text)
+    if lowercase:
+        text = re.sub(r"['<>]", "", text.lower())
+    return " ".join(text.split())

@@ -1,0 +1,1 @@
+"""Run folders turned into terminal tables, HTML and LaTeX."""

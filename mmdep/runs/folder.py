@@ -1,0 +1,144 @@
+"""A run folder. It is built in `.unfinished/` and moved into place, with `run.json` last as the mark of completion."""
+
+import json
+import platform
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import filelock
+
+from mmdep import __version__
+from mmdep.base import limits
+from mmdep.base.errors import InputError
+from mmdep.base.files import digest, write_json, write_text
+from mmdep.base.settings.loading import Section, Settings, read_settings, to_yaml
+from mmdep.base.tables import parse_json, read_table, read_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+UNFINISHED = ".unfinished"
+LIBRARIES = ("torch", "numpy", "scikit-learn", "sentence-transformers", "transformers", "opensmile", "mediapipe")
+
+Kind = Literal["severity", "wild", "reproduction"]
+COMMANDS = {"severity": "train-avec", "wild": "annotate-wild", "reproduction": "reproduce"}
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run's files. Reading them executes nothing."""
+
+    path: Path
+    info: dict[str, Any]  # run.json
+
+    @classmethod
+    def open(cls, path: Path | str, kind: Kind | None = None) -> "Run":
+        path = Path(path)
+        if not (path / "run.json").is_file():
+            unfinished = (path / UNFINISHED).is_dir()
+            cause = "it is unfinished. Run the same command again to resume" if unfinished else "it has no run.json"
+            raise InputError(f"{path}: not a complete run: {cause}.")
+        info = parse_json(read_text(path / "run.json"), path / "run.json")
+        if not isinstance(info, dict) or info.get("format") != FORMAT or info.get("kind") not in COMMANDS:
+            raise InputError(f"{path}: this mmdep reads runs of format {FORMAT}, and this is not one. Upgrade mmdep.")
+        if kind and info["kind"] != kind:
+            raise InputError(f"{path}: a run of `{COMMANDS[info['kind']]}`; this needs one of `{COMMANDS[kind]}`.")
+        return cls(path, info)
+
+    def json(self, name: str) -> Any:
+        return parse_json(read_text(self.path / name), self.path / name)
+
+    def settings(self, schema: type[Settings]) -> Settings:
+        return read_settings(schema, self.path / "config.yaml")
+
+    def table(self, name: str, numbers: tuple[str, ...]) -> "pd.DataFrame":
+        """One of the run's CSV files. Columns other than `numbers` stay text, as ids must."""
+        import pandas as pd
+
+        table = read_table(self.path / name, numbers)
+        frame = pd.DataFrame([row.cells for row in table.rows], columns=table.header)
+        return frame.assign(**{name: [row.value(name) for row in table.rows] for name in numbers}).astype(
+            dict.fromkeys(numbers, float)
+        )
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A run being written. Results go in `files`; `work` keeps what a resumed run need not do again."""
+
+    files: Path
+    work: Path
+    info: dict[str, Any]  # becomes run.json
+
+    def as_run(self) -> Run:
+        """The files so far, for a report to read."""
+        return Run(self.files, self.info)
+
+
+def check_free(out: Path, overwrite: bool) -> None:
+    """Refuse an existing run before any long work."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"--out {out}: that is a file. Name a folder.")
+    if overwrite or not out.exists():
+        return
+    if (out / "run.json").exists():
+        raise InputError(f"{out}: a run is already there. Choose another --out, or pass --overwrite.")
+    if not (out / UNFINISHED).exists() and any(out.iterdir()):
+        raise InputError(f"{out}: the folder is not empty. Choose another --out, or pass --overwrite.")
+
+
+@contextmanager
+def write_run(out: Path, kind: Kind, settings: Section, fingerprint: str, overwrite: bool) -> Iterator[Draft]:
+    """Resumes an unfinished run of the same settings and data. An old run stays whole until the new one is ready."""
+    check_free(out, overwrite)
+    stage = out / UNFINISHED
+    stage.mkdir(parents=True, exist_ok=True)
+    stage.chmod(0o700)  # `work` may hold participants' features
+    try:
+        lock = filelock.FileLock(stage / "lock").acquire(blocking=False)
+    except filelock.Timeout as error:
+        raise InputError(f"{out}: another command is writing this run.") from error
+    with lock:
+        work = stage / f"work-{digest(__version__, kind, to_yaml(settings), fingerprint)}"
+        others = [folder for folder in stage.glob("work-*") if folder != work]
+        if not overwrite and any(any(folder.iterdir()) for folder in others):
+            raise InputError(f"{out}: an unfinished run with other settings or data is there. Pass --overwrite.")
+        for folder in (*others, stage / "files"):
+            shutil.rmtree(folder, ignore_errors=True)
+        work.mkdir(exist_ok=True)
+        info = {"format": FORMAT, "kind": kind, "versions": library_versions(), "fingerprint": fingerprint}
+        draft = Draft(stage / "files", work, info)
+        write_text(draft.files / "config.yaml", to_yaml(settings))
+        yield draft
+        _publish(draft, out)
+    shutil.rmtree(stage, ignore_errors=True)
+
+
+def library_versions() -> dict[str, str]:
+    versions = {"mmdep": __version__, "python": platform.python_version()}
+    for library in LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    return versions
+
+
+def _publish(draft: Draft, out: Path) -> None:
+    names = sorted(path.relative_to(draft.files).as_posix() for path in draft.files.rglob("*") if path.is_file())
+    write_json(draft.files / "run.json", draft.info | {"files": names})
+    # The old run.json lists the files to remove; it waits in the stage so that a kill from here on can resume.
+    old = out / UNFINISHED / "old.json"
+    if (out / "run.json").exists():
+        (out / "run.json").replace(old)
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        for name in json.loads(read_text(old, limits.SETTINGS_BYTES))["files"]:
+            if (out / name).resolve().is_relative_to(out.resolve()):
+                (out / name).unlink(missing_ok=True)
+    for name in (*names, "run.json"):
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (draft.files / name).replace(out / name)

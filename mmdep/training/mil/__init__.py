@@ -1,0 +1,1 @@
+"""Labels for videos, learned from the labels of their bags."""

@@ -1,0 +1,1 @@
+"""Questionnaire scores, learned from a person's streams."""
