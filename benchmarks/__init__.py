@@ -1,0 +1,1 @@
+"""Speed and accuracy measurements. They stay outside the package and the tests."""
