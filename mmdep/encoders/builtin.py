@@ -6,8 +6,10 @@ from pathlib import Path
 from mmdep.base.settings.features import FeatureSettings
 from mmdep.base.stream import Stream
 from mmdep.encoders.encoder import Encoder, Material, TextModel
-from mmdep.features import sentence_vectors, universal_encoder
+from mmdep.features import sentence_vectors, symptoms, universal_encoder
 from mmdep.features.windows import functionals
+
+PASSAGE_WORDS = 250
 
 
 def _sentence_model(settings: FeatureSettings, device: str) -> TextModel:
@@ -17,11 +19,19 @@ def _sentence_model(settings: FeatureSettings, device: str) -> TextModel:
     return TextModel(name, partial(sentence_vectors.embed_sentences, name=name, device=device))
 
 
+def _symptom_model(settings: FeatureSettings, device: str) -> TextModel:
+    name, items = settings.symptoms.model, symptoms.ITEMS
+    rate = partial(symptoms.rate_symptoms, name=name, device=device)
+    return TextModel(name, rate, variant=str([items, symptoms.QUESTION]), columns=tuple(items))
+
+
 def _functionals(material: Material) -> Stream | None:
     windows = material.settings.windows
     (descriptors,) = material.streams.values()
     return functionals(descriptors, windows.seconds, windows.functionals_hop)
 
+
+_sentences = partial(Encoder, text_model=_sentence_model, embedding=True)
 
 DESCRIPTORS = (
     Encoder("mfcc", "audio", "13 MFCCs with their first and second differences"),
@@ -35,9 +45,10 @@ DESCRIPTORS = (
 )
 
 BUILTIN = (
-    Encoder("transcript", "text", "Sentence vectors of what was said", text_model=_sentence_model),
-    Encoder("metadata", "text", "A video's title and description", text_model=_sentence_model, document="metadata"),
-    Encoder("comments", "text", "A video's five most-liked comments", text_model=_sentence_model, document="comments"),
+    _sentences("transcript", "text", "Sentence vectors of what was said"),
+    _sentences("metadata", "text", "A video's title and description", document="metadata"),
+    _sentences("comments", "text", "A video's five most-liked comments", document="comments"),
+    Encoder("symptoms", "text", "Evidence for each PHQ-8 item", text_model=_symptom_model, passage_words=PASSAGE_WORDS),
     *DESCRIPTORS,
     *(
         Encoder(

@@ -54,6 +54,7 @@ class Encoder:
     codebook: bool = False  # a bag of words over `derived_from`, unless bags.source is `shipped`
     text_model: Callable[[FeatureSettings, str], TextModel] | None = None  # given the settings and the device
     document: str = "transcript"  # the text that `text_model` reads: transcript, metadata or comments
-    whole: bool = False  # `text_model` reads the text in one piece, whatever text.unit says
+    passage_words: int | None = None  # `text_model` reads passages of about this length, not single utterances
+    embedding: bool = False  # the values are directions in a space of meaning, so only their mean is a summary
     version: str = ""  # part of the cache key, beside the file that defines `extract`
     own: bool = False  # the user's, so a modality always selects it; `register` sets this

@@ -49,7 +49,7 @@ class Extraction:
                 inputs = (files, recording.texts)
             if inputs:
                 masked_by = keys[SPEECH] if _hears(encoder) else None
-                all_settings = _feature_settings(settings) if encoder.own and encoder.extract else None
+                all_settings = feature_settings(settings) if encoder.own and encoder.extract else None
                 keys[name] = digest(common, name, encoder.version, inputs, masked_by, all_settings)
         if not (self.needs_words or any(_hears(self.encoders[name]) for name in keys if name != SPEECH)):
             del keys[SPEECH]
@@ -149,5 +149,5 @@ def _hears(encoder: Encoder) -> bool:
     return encoder.modality == "audio" or (encoder.own and encoder.extract is not None)
 
 
-def _feature_settings(settings: FeatureSettings) -> list:
+def feature_settings(settings: FeatureSettings) -> list:
     return [getattr(settings, name) for name in FeatureSettings.model_fields]

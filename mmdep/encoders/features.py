@@ -1,8 +1,8 @@
 """A corpus's streams: extracted once, then served from the cache one recording at a time."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,23 +14,16 @@ from mmdep.base.stream import Stream
 from mmdep.corpora.records import Recording, Speech, Utterance
 from mmdep.corpora.transcripts import sentences
 from mmdep.encoders.encoder import Encoder
-from mmdep.encoders.extraction import SPEECH, Extraction
+from mmdep.encoders.extraction import SPEECH, Extraction, feature_settings
+from mmdep.encoders.layouts import Layout
 from mmdep.encoders.registry import Registry
 from mmdep.features import media
 from mmdep.features.cache import StreamCache
-from mmdep.features.sentences import normalise
+from mmdep.features.sentences import normalise, passages
 from mmdep.features.text_cache import TextCache
 from mmdep.features.windows import join_columns
 
 BYTES_WORTH_WORKERS = 2**25  # below this, starting processes costs more than it saves
-
-
-@dataclass(frozen=True)
-class Layout:
-    """What must agree for a model to take a stream."""
-
-    recipe: str
-    columns: tuple[str, ...]
 
 
 class Features:
@@ -50,6 +43,7 @@ class Features:
         self.recordings, self.registry, self.settings = list(recordings), registry, settings
         self.names = list(dict.fromkeys(names))
         self.failures: list[dict[str, str]] = [{} for _ in self.recordings]  # stream or `speech` -> the cause
+        self.stream_settings = feature_settings(settings)
         self._cache = StreamCache.open()
         self._models = {
             name: make(settings, compute.device) for name in self.names if (make := registry[name].text_model)
@@ -81,6 +75,18 @@ class Features:
         key = self._key(index, name)
         return self._cache.stream(key) if key else None
 
+    def mean_vectors(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """A text stream for all recordings at once: each one's mean vector (zeros if it has none), and who has one."""
+        texts = [[row.text for row in self.utterances(index, name)] for index in range(len(self.recordings))]
+        counts = np.array([len(rows) for rows in texts])
+        present = counts > 0
+        if not present.any():
+            return np.zeros((len(texts), 0), np.float32), present
+        vectors = self._vectors[name].read([text for rows in texts for text in rows])
+        means = np.zeros((len(texts), vectors.shape[1]), np.float32)
+        means[present] = np.add.reduceat(vectors, (np.cumsum(counts) - counts)[present]) / counts[present, None]
+        return means, present
+
     def has(self, index: int, name: str) -> bool:
         if name in self._models:
             return bool(self.utterances(index, name))
@@ -90,8 +96,12 @@ class Features:
         return key is not None and self._cache.entry(key).recipe is not None
 
     def layout(self, index: int, name: str) -> Layout | None:
-        stream = self.stream(index, name)
-        return stream and Layout(stream.recipe, stream.columns)
+        if name in self._models or self.learns_codebook(name):
+            stream = self.stream(index, name)
+            return stream and Layout(stream.recipe, stream.columns)
+        key = self._key(index, name)
+        entry = self._cache.entry(key) if key else None
+        return Layout(entry.recipe, entry.columns) if entry and entry.recipe else None
 
     def speech(self, index: int) -> Speech:
         if key := self._key(index, SPEECH):
@@ -102,14 +112,15 @@ class Features:
     def utterances(self, index: int, name: str) -> list[Utterance]:
         """The texts behind a text stream's steps."""
         encoder, text, recording = self.registry[name], self.settings.text, self.recordings[index]
-        in_one_piece = encoder.whole or text.unit == "document"
-        if encoder.document != "transcript":
-            rows: Sequence[Utterance] = [Utterance(recording.texts.get(encoder.document, ""))]
+        words = encoder.passage_words or (math.inf if text.unit == "document" else None)
+        rows: Sequence[Utterance]
+        if encoder.document != "transcript" or (words == math.inf and not self._key(index, SPEECH)):
+            rows = [Utterance(recording.texts.get(encoder.document, ""))]
         else:
             speech = self.speech(index)
             rows = {"participant": speech.participant, "all": speech.rows, "interviewer": speech.interviewer}[text.rows]
-        if in_one_piece:
-            rows = [Utterance(" ".join(row.text for row in rows))]
+        if words and len(rows) > 1:
+            rows = passages(rows, words)
         cleaned = (Utterance(normalise(row.text, text.lowercase), row.start, row.end) for row in rows)
         return [row for row in cleaned if row.text]
 

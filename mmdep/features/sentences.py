@@ -1,6 +1,13 @@
 """Text as the sentence encoders get it."""
 
+import math
 import re
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+
+from mmdep.corpora.records import Utterance
 
 IRREGULAR = {
     "won't": "will not",
@@ -32,3 +39,14 @@ def normalise(text: str, lowercase: bool = False) -> str:
     if lowercase:
         text = re.sub(r"['<>]", "", text.lower())
     return " ".join(text.split())
+
+
+def passages(rows: Sequence[Utterance], words: float) -> list[Utterance]:
+    """Consecutive rows joined into as few passages of like length as keep near `words` words each."""
+    ends = np.cumsum([len(row.text.split()) for row in rows])
+    if not len(ends) or not ends[-1]:
+        return []
+    size = ends[-1] / max(1, math.ceil(ends[-1] / words))
+    parts = groupby(zip((ends - 0.5).clip(0) // size, rows, strict=True), key=lambda numbered: numbered[0])
+    joined = ([row for _, row in part] for _, part in parts)
+    return [Utterance(" ".join(row.text for row in part), part[0].start, part[-1].end) for part in joined]

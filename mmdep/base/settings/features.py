@@ -15,6 +15,10 @@ class TextSettings(Section):
     lowercase: bool = False  # also drops apostrophes and angle brackets, as Ray et al. do
 
 
+class SymptomSettings(Section):
+    model: str = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"  # an entailment or instruction model, or its folder
+
+
 class ReadingSettings(Section):
     interviewer: tuple[str, ...] = ()  # speaker names that are never the participant
     face_confidence: float = Field(0.5, ge=0, le=1)  # frames tracked with less are masked
@@ -34,6 +38,7 @@ class BagSettings(Section):
 
 class FeatureSettings(Section):
     text: TextSettings = TextSettings()
+    symptoms: SymptomSettings = SymptomSettings()
     reading: ReadingSettings = ReadingSettings()
     windows: WindowSettings = WindowSettings()
     bags: BagSettings = BagSettings()

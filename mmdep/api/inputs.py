@@ -1,0 +1,29 @@
+"""Opening whatever a command is pointed at."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from mmdep.base.errors import InputError
+from mmdep.base.settings.features import ReadingSettings
+from mmdep.corpora.media_files import is_media, open_media
+from mmdep.corpora.opening import open_corpus
+from mmdep.corpora.records import Corpus
+from mmdep.corpora.videos import looks_like_videos, open_videos
+
+
+def open_input(path: Path | str, reading: ReadingSettings, add_streams: Sequence[str] = ()) -> Corpus:
+    """A corpus, a manifest, videos, a media file or a folder of them. No labels are needed."""
+    path = Path(path)
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder.")
+    if path.is_file() and is_media(path):
+        return open_media([path])
+    if looks_like_videos(path):
+        return open_videos(path, require_bags=False).corpus
+    if path.is_dir() and not _holds_a_corpus(path):
+        return open_media([path])
+    return open_corpus(path, add_streams=add_streams, reading=reading, labelled=False)
+
+
+def _holds_a_corpus(folder: Path) -> bool:
+    return True

@@ -1,0 +1,69 @@
+"""Settings of `mmdep train-avec`. The values, and what they mean, are in configs/avec-default.yaml."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from mmdep.base.settings.features import FeatureSettings
+from mmdep.base.settings.loading import Section
+from mmdep.base.settings.network import Dropout, EncoderSettings, StepSettings
+
+Pooling = Literal["sum", "mean", "max", "last"]
+
+
+class ModalitySettings(Section):
+    encoder: EncoderSettings
+    pooling: Pooling
+    head: tuple[PositiveInt, ...]
+    front_padding: NonNegativeInt
+
+
+class FusionSettings(Section):
+    join: Literal["sum", "concatenate"]
+    layers: NonNegativeInt
+    pooling: Pooling
+    width: PositiveInt | None
+    head: tuple[PositiveInt, ...]
+    gate: Literal["ridge", "reciprocal-rmse", "off"]
+
+
+class NetworkSettings(Section):
+    text: ModalitySettings
+    audio: ModalitySettings
+    video: ModalitySettings
+    fusion: FusionSettings
+    head_dropout: Dropout
+
+    def of(self, modality: str) -> ModalitySettings:
+        return getattr(self, modality)
+
+
+class TrainingSettings(Section):
+    loss: Literal["mse", "ccc"]
+    stream_loss: NonNegativeFloat
+    learning_rate: PositiveFloat
+    weight_decay: NonNegativeFloat
+    amsgrad: bool
+    batch: Annotated[int, Field(ge=2)]
+    epochs: PositiveInt
+    max_updates: PositiveInt | None
+    check_every: PositiveInt | None
+    inner_folds: Annotated[int, Field(ge=2)]
+    members: PositiveInt
+    threads: PositiveInt | None
+
+
+class SeveritySettings(FeatureSettings):
+    preset: str
+    streams: tuple[str, ...]
+    select: str | None
+    scale: str | None
+    cv: Annotated[int, Field(ge=2)] | None
+    test: bool
+    seed: Annotated[int, Field(ge=0, lt=2**31)]
+    seeds: PositiveInt
+    shuffle_labels: bool
+    linear_share: Annotated[float, Field(ge=0, le=1)]
+    steps: StepSettings
+    network: NetworkSettings
+    training: TrainingSettings

@@ -1,0 +1,40 @@
+"""A stream's subnetwork, the same in both systems."""
+
+import torch
+from torch import Tensor, nn
+
+from mmdep.base.settings.network import EncoderSettings
+from mmdep.models.blstm import BLSTM
+from mmdep.models.sequences import Sequences
+
+
+class StreamEncoder(nn.Module):
+    """Dropout, an optional projection, then the recurrent layers: (total, width) -> (total, self.width)."""
+
+    def __init__(self, width: int, settings: EncoderSettings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.projection = nn.Linear(width, settings.projection) if settings.projection else nn.Identity()
+        recurrent = BLSTM if settings.cell == "blstm" else GRU
+        self.recurrent = recurrent(settings.projection or width, settings.hidden, settings.layers)
+        self.width = settings.hidden * (2 if settings.cell == "blstm" else 1)
+
+    def forward(self, sequences: Sequences) -> Sequences:
+        steps = self.projection(self._dropout(sequences.steps, self.settings.input_dropout))
+        return sequences.holding(self._dropout(self.recurrent(steps, sequences.lengths), self.settings.output_dropout))
+
+    def _dropout(self, steps: Tensor, rate: float) -> Tensor:
+        """On a CPU, thresholding uniform noise takes under half the time of torch's Bernoulli draw."""
+        if not (self.training and rate):
+            return steps
+        return steps * torch.rand_like(steps).ge_(rate).div_(1 - rate)
+
+
+class GRU(nn.GRU):
+    """One way, so padding after a sequence's end cannot reach it."""
+
+    def forward(self, steps: Tensor, lengths: Tensor) -> Tensor:  # type: ignore[override]
+        if not len(steps):
+            return steps.new_zeros(0, self.hidden_size)
+        outputs = super().forward(nn.utils.rnn.pad_sequence(list(steps.split(lengths.tolist()))))[0]
+        return torch.cat([outputs[:length, index] for index, length in enumerate(lengths.tolist())])
