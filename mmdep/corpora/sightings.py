@@ -1,0 +1,37 @@
+"""What a video table and a yt-dlp folder both come down to: videos, each seen in some search or in none."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mmdep.base.errors import Finding, InputError
+from mmdep.corpora.captions import read_captions
+from mmdep.corpora.records import Source
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One row of a table, or one info file. Empty text is a missing document."""
+
+    id: str
+    place: str  # for messages
+    title: str = ""
+    description: str = ""
+    transcript: str = ""
+    comments: str = ""
+    link: str = ""
+    sources: dict[str, Source] = field(default_factory=dict)
+    bag: str = ""
+    query: str = ""
+    bag_label: bool | None = None
+    label: bool | None = None
+
+
+def caption_text(files: list[Path], video_id: str, findings: list[Finding]) -> str:
+    """The words of the first file that has any, whoever speaks them."""
+    for file in files:
+        try:
+            if text := " ".join(utterance.text for utterance in read_captions(file)):
+                return text
+        except InputError as error:
+            findings.append(Finding("left out", "unreadable captions", video_id, str(error)))
+    return ""

@@ -1,0 +1,163 @@
+"""Folders that yt-dlp or `mmdep collect` wrote: an info file for each video, with its captions and media beside it."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from mmdep.base import limits
+from mmdep.base.errors import Finding, InputError
+from mmdep.base.progress import progress
+from mmdep.base.tables import parse_json, read_text
+from mmdep.corpora.captions import CAPTION_SUFFIXES
+from mmdep.corpora.records import Source
+from mmdep.corpora.searches import INDEX, Index
+from mmdep.corpora.sightings import Sighting, caption_text
+
+INFO = ".info.json"
+SYNTHETIC_MARK = "SYNTHETIC.txt"
+TOP_COMMENTS = 5
+AUDIO_SUFFIXES = (".wav", ".flac", ".m4a", ".opus", ".ogg", ".mp3", ".aac")
+VIDEO_SUFFIXES = (".mp4", ".mkv", ".webm", ".mov", ".avi", ".flv")
+DATE_OPERATOR = re.compile(r"(?<!\S)(?:after|before):\d[\d/-]*", re.IGNORECASE)
+WINDOW_FOLDER = re.compile(r"\d{4}|\d{4}(-\d\d){0,2}(-|_|\.\.)\d{4}(-\d\d){0,2}")
+
+
+@dataclass(frozen=True)
+class Download:
+    """An info file, and the files beside it that share its name."""
+
+    info: Path
+    captions: dict[Path, str]  # each one's language
+    media: list[Path]
+
+
+def downloads(folder: Path) -> Iterator[Download]:
+    for parent, folders, names in os.walk(folder):
+        here = Path(parent)
+        limits.refuse_above(len(here.relative_to(folder).parts), limits.NESTING, folder, "levels of folders")
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
+        # Not every dot file is skipped: a title may start with a dot.
+        files = [here / name for name in sorted(names) if not name.startswith(("._", ".partial-"))]
+        infos = {file.name[: -len(INFO)]: Download(file, {}, []) for file in files if file.name.lower().endswith(INFO)}
+        for file in files:
+            suffix, (stem, _, language) = file.suffix.lower(), file.stem.rpartition(".")
+            if file.stem in infos and suffix in CAPTION_SUFFIXES:
+                infos[file.stem].captions[file] = ""
+            elif file.stem in infos and suffix in AUDIO_SUFFIXES + VIDEO_SUFFIXES:
+                infos[file.stem].media.append(file)
+            elif stem in infos and suffix in CAPTION_SUFFIXES and suffix != ".json":  # that would be the live chat
+                infos[stem].captions[file] = language
+        yield from infos.values()
+
+
+def read_sightings(folder: Path, findings: list[Finding]) -> list[Sighting]:
+    videos: list[tuple[Sighting, Path]] = []
+    search_folders: dict[str, set[Path]] = defaultdict(set)
+    found = list(downloads(folder))
+    for download in progress(found, "Reading videos", len(found)):
+        file = download.info.relative_to(folder)
+        try:
+            info = read_info(download.info)
+        except InputError as error:
+            findings.append(Finding("left out", "broken info file", file.as_posix(), str(error)))
+            continue
+        if info.get("_type") in ("playlist", "multi_video"):
+            search_folders[_text(info, "title") or _text(info, "id")].add(file.parent)
+        else:
+            videos.append((_sighting(info, download, findings), file.parent))
+    if (folder / INDEX).is_file():
+        return _in_collected_bags([video for video, _ in videos], folder, findings)
+    return [_in_bag(video, parent, search_folders[video.query]) for video, parent in videos]
+
+
+def read_info(path: Path) -> dict[str, Any]:
+    info = parse_json(read_text(path), path)
+    if not isinstance(info, dict) or not _text(info, "id"):
+        raise InputError(f"{path}: not one of yt-dlp's info files: it has no `id`.")
+    return info
+
+
+def top_comments(comments: Any, most: int = TOP_COMMENTS) -> list[dict[str, Any]]:
+    """The most-liked top-level comments, with nothing of who wrote them. Ties keep their order."""
+    kept: list[dict[str, Any]] = [
+        {"text": text, "like_count": likes if isinstance(likes := comment.get("like_count"), int | float) else 0}
+        for comment in (comments if isinstance(comments, list) else ())
+        if isinstance(comment, dict) and comment.get("parent") in ("root", None)
+        # A mention is another commenter's name.
+        if (text := " ".join(re.sub(r"(?<!\w)@[\w.-]+", "", _text(comment, "text")).split()))
+    ]
+    return sorted(kept, key=lambda comment: -comment["like_count"])[:most]
+
+
+def _text(info: dict[str, Any], key: str) -> str:
+    value = info.get(key)
+    text = str(value) if isinstance(value, str | int) else ""
+    return unicodedata.normalize("NFC", text.encode(errors="replace").decode()).strip()
+
+
+def _sighting(info: dict[str, Any], download: Download, findings: list[Finding]) -> Sighting:
+    sources: dict[str, Source] = {}
+    for file in download.media:
+        sound_only = file.suffix.lower() in AUDIO_SUFFIXES or info.get("vcodec") == "none"
+        sources.setdefault("audio" if sound_only else "video", Source(file.absolute()))
+    return Sighting(
+        _text(info, "id"),
+        str(download.info),
+        title=_text(info, "title"),
+        description=_text(info, "description"),
+        transcript=caption_text(_best_first(download.captions, info), _text(info, "id"), findings),
+        comments="\n".join(comment["text"] for comment in top_comments(info.get("comments"))),
+        link=_text(info, "webpage_url"),
+        sources=sources,
+        query=_text(info, "playlist_title") or _text(info, "playlist") or _text(info, "playlist_id"),
+    )
+
+
+def _best_first(captions: dict[Path, str], info: dict[str, Any]) -> list[Path]:
+    """The spoken language before a translation, then typed captions before automatic ones."""
+    typed = info["subtitles"] if isinstance(info.get("subtitles"), dict) else {}
+    originals = [language for language in captions.values() if language.endswith("-orig")]
+    spoken = (_text(info, "language") or next(iter(originals), "en")).split("-")[0]
+
+    def rank(file: Path) -> tuple:
+        language = captions[file]
+        base, form = language.split("-")[0], CAPTION_SUFFIXES.index(file.suffix.lower())
+        return base != spoken, base != "en", language not in typed, language not in originals, form
+
+    return sorted(captions, key=rank)
+
+
+def _in_bag(video: Sighting, parent: Path, search_folders: set[Path]) -> Sighting:
+    """A search's window shows in its date operators, in where yt-dlp put the search's own info file, or in a
+    folder named for years. Other folders do not split a search: output templates make one per channel or video."""
+    searched = video.query or next((part for part in parent.parts if not WINDOW_FOLDER.fullmatch(part)), "")
+    query = " ".join(DATE_OPERATOR.sub("", searched).split())
+    if not query:
+        return video
+    home = next((one for one in (parent, *parent.parents) if one in search_folders), Path())
+    window = DATE_OPERATOR.findall(searched) + [part for part in parent.parts if WINDOW_FOLDER.fullmatch(part)]
+    if len(search_folders) > 1:
+        window += [part for part in home.parts if part not in (*window, searched)]
+    return replace(video, query=query, bag=f"{query} ({' '.join(window)})" if window else query)
+
+
+def _in_collected_bags(videos: list[Sighting], folder: Path, findings: list[Finding]) -> list[Sighting]:
+    index = Index.read(folder)
+    by_id = {video.id: video for video in videos}
+    findings += [Finding("left out", f"video {why}", video_id) for video_id, why in index.unavailable.items()]
+    sightings = []
+    for search in index.searches:
+        if search.members is None:
+            detail = f"{folder}: the search {search.name!r} is unfinished. Run `mmdep collect` again to resume."
+            findings.append(Finding("error", "unfinished search", search.name, detail))
+        for video_id in search.members or ():
+            if video_id in by_id:
+                sightings.append(replace(by_id[video_id], bag=search.name, query=search.query, bag_label=search.label))
+            else:
+                findings.append(Finding("left out", "no info file", video_id))
+    return sightings + videos
