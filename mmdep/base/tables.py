@@ -149,7 +149,7 @@ def parse_table(content: bytes, place: str, known: Collection[str] = (), *, quot
     text = decode(content, place)
     if suffix in (".jsonl", ".ndjson"):
         return _table(place, _json_rows(text, place), keys, "", first=0)
-    skipped, delimiter = find_header(text, keys)
+    skipped, delimiter = find_header(text, keys, place)
     lines = islice(io.StringIO(text), skipped, None)
     reader = csv.reader(
         lines, delimiter=delimiter, skipinitialspace=True, quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
@@ -159,7 +159,7 @@ def parse_table(content: bytes, place: str, known: Collection[str] = (), *, quot
     return _table(place, reader, keys, delimiter, first=skipped + 1)
 
 
-def find_header(text: str, keys: Collection[str]) -> tuple[int, str]:
+def find_header(text: str, keys: Collection[str], place: str = "") -> tuple[int, str]:
     """How many lines stand above the header, and the delimiter that it uses."""
     lines = [line.rstrip("\n") for line in islice(io.StringIO(text[: 4 * limits.MB]), HEADER_WITHIN_ROWS)] or [""]
     skipped = _header_index([re.split(f"[{DELIMITERS}]", line) for line in lines], keys)
@@ -168,7 +168,7 @@ def find_header(text: str, keys: Collection[str]) -> tuple[int, str]:
     try:
         return skipped, csv.Sniffer().sniff(lines[skipped][:4096], DELIMITERS).delimiter
     except csv.Error as error:
-        raise InputError(f"Cannot tell what separates the columns of the header {lines[skipped][:60]!r}.") from error
+        raise InputError(f"{place}: cannot tell what separates the header's columns. Use commas.") from error
 
 
 def _header_index(rows: list[list[str]], keys: Collection[str]) -> int:

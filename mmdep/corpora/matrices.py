@@ -1,0 +1,80 @@
+"""Delimited files of numbers, which are too large to pass through the table reader cell by cell."""
+
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mmdep.base import limits
+from mmdep.base.errors import InputError, some
+from mmdep.base.tables import MISSING, decode, find_header
+
+# What Windows builds of the extractors print for NaN and infinity, besides what people type.
+NOT_NUMBERS = [
+    *(sign + mark for sign in ("", "-", "+") for mark in ("1.#IND", "1.#INF", "1.#QNAN", "nan(ind)", "NaN")),
+    *MISSING,
+    *map(str.upper, MISSING),
+]
+NUMBER = re.compile(r"[+-]?(\d|[.,]\d|nan$|inf$)[\d.,e+#indfqa-]*", re.IGNORECASE)
+HEAD_BYTES = 4 * limits.MB
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """`names` is the header or, where the file has none, the columns' positions as text."""
+
+    body: bytes
+    place: str
+    delimiter: str
+    names: tuple[str, ...]
+    has_header: bool
+    skipped: int  # lines above the first row of numbers
+    decimal: str
+
+    @classmethod
+    def open(cls, content: bytes, place: str) -> Self:
+        if not content[:HEAD_BYTES].isascii() or b"\0" in content[:64]:
+            content = decode(content, place).encode()
+        head = re.sub(r"\r\n?", "\n", content[:HEAD_BYTES].decode(errors="replace"))
+        if not head.strip():
+            raise InputError(f"{place}: the file is empty.")
+        skipped, delimiter = find_header(head, (), place)
+        first, *below = head.split("\n", skipped + 50)[skipped : skipped + 50]
+        names = tuple(name.strip().strip('"') for name in first.split(delimiter))
+        positions = tuple(map(str, range(len(names))))
+        # A bag's row starts with a name cell, and pandas names unnamed columns by their positions.
+        numbers = [bool(NUMBER.fullmatch(name)) for name in names[len(names) > 2 :] if name]
+        has_header = not all(numbers) or positions[: len(names) - 1] == names[1:] != () or positions == names != ("0",)
+        decimal = "," if delimiter != "," and any(re.search(r"\d,\d", line) for line in below) else "."
+        names = names if has_header else positions
+        return cls(content, place, delimiter, names, has_header, skipped + has_header, decimal)
+
+    def find(self, names: Sequence[str]) -> list[int]:
+        if absent := [name for name in names if name not in self.names]:
+            raise InputError(f"{self.place}: the header lacks {some(absent, 4)}.")
+        return [self.names.index(name) for name in names]
+
+    def read(self, columns: Sequence[int], time: int | None = None) -> tuple[np.ndarray, np.ndarray | None]:
+        """The `columns` as float32 (rows, columns), and the `time` column as float64."""
+        import pandas as pd
+
+        types = dict.fromkeys(columns, np.float32) | ({} if time is None else {time: np.float64})
+        try:
+            frame = pd.read_csv(
+                io.BytesIO(self.body),
+                sep=self.delimiter,
+                header=None,
+                names=range(len(self.names)),
+                skiprows=self.skipped,
+                usecols=list(types),
+                dtype=types,
+                na_values=NOT_NUMBERS,
+                decimal=self.decimal,
+                skipinitialspace=True,
+            )
+        except ValueError as error:
+            raise InputError(f"{self.place}: not a table of numbers ({error}).") from error
+        return np.ascontiguousarray(frame[list(columns)].to_numpy()), None if time is None else frame[time].to_numpy()

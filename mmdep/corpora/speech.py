@@ -1,0 +1,137 @@
+"""A transcript's rows as `Speech`: times repaired, the span cut, and the participant told from the interviewer."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+from itertools import pairwise
+from typing import Literal
+
+from mmdep.base import limits
+from mmdep.base.errors import Finding
+from mmdep.base.settings.features import ReadingSettings
+from mmdep.corpora.prompts import split_prompts
+from mmdep.corpora.records import Recording, Speech, Utterance
+from mmdep.corpora.sources import CORPUS_WAV, DAIC_WOZ, EDAIC, place
+from mmdep.corpora.speakers import attributed, own_speakers, read_rttm, spans_of, spans_without
+from mmdep.corpora.transcripts import without_woz_marks
+
+SECONDS_PER_WORD = 0.45
+CUT_SLACK = 0.5  # seconds by which a row may cross `start` or `end` and be kept
+ALL_SPEECH = "nothing tells the speakers apart, so all speech was used"
+
+Tally = Counter[tuple[Literal["repaired", "left out", "noted"], str]]  # rows, by what was done about them
+
+
+def to_speech(rows: list[Utterance], recording: Recording, reading: ReadingSettings) -> tuple[Speech, list[Finding]]:
+    source, rttm = recording.sources.get("transcript"), recording.sources.get("rttm")
+    format, where = (source.format, place(source)) if source else ("", recording.id)
+    tally: Tally = Counter()
+    if format == DAIC_WOZ:
+        spoken = [row for row in map(without_woz_marks, rows) if row]
+        tally["left out", "scrubbed passages and sync tones"] = len(rows) - len(spoken)
+        rows = spoken
+    rows = _with_sound_times(rows, recording.clock_offset, tally)
+    limits.refuse_above(max((end for _, end in spans_of(rows)), default=0), limits.SECONDS, where, "seconds")
+    turns = read_rttm(rttm.path, recording) if rttm else []
+    by_turns = bool(turns and spans_of(rows))
+    rows = attributed(rows, turns) if by_turns else rows
+    voices = own_speakers(turns, recording.speaker, reading.interviewer, place(rttm)) if rttm else set()
+    own = voices if by_turns else own_speakers(rows, recording.speaker, reading.interviewer, where)
+    named, timed, empty = any(row.speaker for row in rows), bool(spans_of(rows)), not any(row.text for row in rows)
+
+    rows = _cut(rows, recording, tally)
+    if format == EDAIC:
+        participant, interviewer, other_spans = _without_prompts(rows, tally)
+    else:
+        participant = [row for row in rows if row.speaker in own]
+        interviewer = [row for row in rows if row.speaker and row.speaker not in own]
+        other_spans = spans_of(interviewer)
+        tally["left out", "transcript rows that name no speaker"] = len(rows) - len(participant) - len(interviewer)
+    if reading.mask_interruptions:
+        calm = [row for row in participant if not any(_within(row, *span) for span in recording.interruptions)]
+        tally["left out", "transcript rows during an interruption"] = len(participant) - len(calm)
+        participant = calm
+    if turns:
+        mine, others = ([turn for turn in turns if (turn.speaker in voices) == side] for side in (True, False))
+        spans = spans_without(spans_of(mine), spans_of(others))
+    else:
+        spans = spans_without(spans_of(participant), other_spans) if timed else None
+
+    found = [Finding(action, kind, recording.id, f"{count} rows") for (action, kind), count in tally.items() if count]
+    notes = {
+        "empty transcript": source and empty,
+        "no transcript rows of the interviewer": format == DAIC_WOZ and not empty and not interviewer,
+        ALL_SPEECH: (format and not timed) or (_has_own_sound(recording) and not (turns or (named and timed))),
+        "the text has no times, so the RTTM file does not cut it": turns and not (empty or timed or named),
+    }
+    found += [Finding("noted", kind, recording.id) for kind, applies in notes.items() if applies]
+    said = (tuple(row for row in part if row.text) for part in (rows, participant, interviewer))
+    return Speech(next(said), next(said), next(said), spans), found
+
+
+def _has_own_sound(recording: Recording) -> bool:
+    media = [recording.sources[name] for name in ("audio", "video") if name in recording.sources]
+    return recording.channel is None and any(source.format != CORPUS_WAV for source in media)
+
+
+def _with_sound_times(rows: list[Utterance], offset: float, tally: Tally) -> list[Utterance]:
+    """In file order. A time that is missing or impossible is estimated from the neighbours and the word count."""
+    if all(row.start is None and row.end is None for row in rows):
+        return rows
+    first, previous_start, previous_end = rows[0].start, -math.inf, 0.0
+    mended = []
+    for at, row in enumerate(rows):
+        start, end, length = row.start, row.end, max(1.0, SECONDS_PER_WORD * len(row.text.split()))
+        following = rows[at + 1].start if at + 1 < len(rows) else None
+        if start is not None and end is not None and at == len(rows) - 1 and start == first and start < previous_start:
+            tally["repaired", "last transcript row repeats the first start time"] += 1
+            start = None
+        elif start is not None and end is not None and start > end:
+            tally["repaired", "transcript rows that start after they end"] += 1
+            start, end = (None, end) if end > previous_end else (start, None)
+        elif start is None or end is None:
+            tally["repaired", "transcript rows without a start or an end"] += 1
+        if start is None:
+            start = previous_end if end is None else max(end - length, previous_end if previous_end < end else 0)
+        if end is None:
+            end = min(following, start + 2 * length) if following and following > start else start + length
+        mended.append(replace(row, start=max(start + offset, 0), end=max(end + offset, 0)))
+        previous_start, previous_end = start, end
+    tally["repaired", "transcript clock moved to the audio's"] = len(rows) if offset else 0
+    for (start, end), (next_start, _) in pairwise(spans_of(mended)):
+        tally["noted", "transcript rows out of order"] += next_start < start
+        tally["noted", "transcript rows that overlap"] += start <= next_start < end
+    return mended
+
+
+def _cut(rows: list[Utterance], recording: Recording, tally: Tally) -> list[Utterance]:
+    if recording.start is None and recording.end is None:
+        return rows
+    start, end = recording.start or 0, math.inf if recording.end is None else recording.end
+    tally["noted", "the text has no times, so start and end do not cut it"] = sum(row.start is None for row in rows)
+    kept = [
+        row
+        for row in rows
+        if row.start is None
+        or (_within(row, start, end) and row.start >= start - CUT_SLACK and (row.end or 0) <= end + CUT_SLACK)
+    ]
+    tally["left out", "transcript rows outside start and end"] = len(rows) - len(kept)
+    return kept
+
+
+def _within(row: Utterance, start: float, end: float) -> bool:
+    return row.start is not None and row.end is not None and start <= (row.start + row.end) / 2 < end
+
+
+def _without_prompts(rows: list[Utterance], tally: Tally) -> tuple[list[Utterance], list[Utterance], list]:
+    """The participant's rows, the prompts, and the spans of the rows that hold nothing else."""
+    participant, interviewer, prompt_rows = [], [], []
+    for row in rows:
+        answer, prompts = split_prompts(row.text)
+        interviewer += [replace(row, text=prompt) for prompt in prompts]
+        if prompts and not answer:
+            prompt_rows.append(row)
+        else:
+            participant.append(replace(row, text=answer))
+        tally["left out", "the interviewer's prompts"] += bool(prompts)
+    return participant, interviewer, spans_of(prompt_rows)
