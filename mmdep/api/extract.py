@@ -1,0 +1,105 @@
+"""`mmdep extract`: fill the feature cache, and export the streams on request."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mmdep.api.inputs import open_input
+from mmdep.base.errors import Finding, count_findings, raise_errors
+from mmdep.base.parallel import Compute
+from mmdep.base.settings.loading import Overrides, load_settings
+from mmdep.base.settings.severity import SeveritySettings
+from mmdep.encoders.export import check_destination, export_streams
+from mmdep.encoders.features import Features
+from mmdep.encoders.registry import Plugin, Registry
+
+VIDEO_TEXTS = ("metadata", "comments")
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """`streams` has a row for each stream that a recording gave: id, stream, modality, recipe and width.
+
+    `failures` has a row for each cause that kept a recording from giving one: id and cause.
+    """
+
+    recordings: int
+    streams: pd.DataFrame
+    failures: pd.DataFrame
+    findings: list[Finding]
+    manifest: Path | None  # of the export
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "recordings": self.recordings,
+            "streams": self.streams.to_dict("records"),
+            "failures": self.failures.to_dict("records"),
+            "findings": count_findings(self.findings),
+            "manifest": self.manifest,
+        }
+
+
+def extract(
+    source: Path | str,
+    out: Path | str | None = None,
+    *,
+    streams: str | Sequence[str] | None = None,
+    preset: str | None = None,
+    config: Path | str | None = None,
+    overrides: Overrides = (),
+    add_streams: Sequence[str] = (),
+    plugins: Sequence[Plugin] = (),
+    interviewer: Sequence[str] = (),
+    overwrite: bool = False,
+    device: str = "auto",
+    jobs: int | None = None,
+    cluster: str | None = None,
+) -> Extracted:
+    """Extract the streams of a corpus, a manifest, videos, a media file or a folder of them.
+
+    What is in the cache is not extracted again, and a broken file costs only its own streams. With `out`, the streams
+    are also written there as CSV files, with a manifest that `train_avec` reads.
+    """
+    options = {"reading.interviewer": tuple(interviewer) or None}
+    settings = load_settings(SeveritySettings, "avec", preset, config, overrides, options)
+    compute = Compute(jobs, device, cluster)
+    if out is not None:
+        check_destination(Path(out), overwrite)
+    corpus = open_input(source, settings.reading, add_streams)
+    raise_errors(corpus.findings)
+    recordings, asked = corpus.recordings, settings.select if streams is None else streams
+    registry = Registry(plugins, recordings)
+    texts = [name for name in VIDEO_TEXTS if any(name in recording.texts for recording in recordings)]
+    selection = registry.select(asked, [*settings.streams, *texts])
+    features = Features(
+        recordings, [name for names in selection.values() for name in names], registry, settings, compute
+    )
+    failures = [
+        (recording.id, cause)
+        for recording, causes in zip(recordings, features.failures, strict=True)
+        for cause in dict.fromkeys(causes.values())
+    ]
+    made = _as_stored(features, features.available(selection, asked is not None))
+    rows = [
+        (recording.id, name, registry[name].modality, layout.recipe, len(layout.columns))
+        for name in made
+        for index, recording in enumerate(recordings)
+        if (layout := features.layout(index, name))
+    ]
+    return Extracted(
+        len(recordings),
+        pd.DataFrame(rows, columns=["id", "stream", "modality", "recipe", "width"]),
+        pd.DataFrame(failures, columns=["id", "cause"]),
+        [*corpus.findings, *features.findings()],
+        None if out is None else export_streams(Path(out), corpus, features, made),
+    )
+
+
+def _as_stored(features: Features, names: Sequence[str]) -> list[str]:
+    """A bag of words stands for its descriptors here: its codebook is fitted in training, on training people."""
+    parts = (features.registry[name].derived_from if features.learns_codebook(name) else [name] for name in names)
+    stored = dict.fromkeys(name for part in parts for name in part)
+    return [name for name in stored if any(features.has(index, name) for index in range(len(features.recordings)))]

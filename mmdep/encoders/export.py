@@ -1,0 +1,81 @@
+"""Streams as CSV files, with a manifest that `mmdep train-avec` reads as the user's own streams."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mmdep import __version__
+from mmdep.base.errors import InputError
+from mmdep.base.files import atomic, digest, write_json
+from mmdep.base.progress import progress
+from mmdep.base.stream import Stream
+from mmdep.base.tables import write_csv
+from mmdep.corpora.records import Corpus
+from mmdep.encoders.features import Features
+
+FORMAT = 1
+ABOUT, MANIFEST, STREAMS = "export.json", "manifest.csv", "streams"  # the first is written first, the manifest last
+
+
+def check_destination(folder: Path, overwrite: bool) -> None:
+    """Only a new or empty folder, or an earlier export, is written to. A finished export needs `overwrite`."""
+    if folder.exists() and not (folder / ABOUT).exists():
+        if not folder.is_dir() or any(not path.name.startswith(".") for path in folder.iterdir()):
+            raise InputError(f"--out {folder}: it holds something other than an export. Choose a new folder.")
+    elif (folder / MANIFEST).exists() and not overwrite:
+        raise InputError(f"--out {folder}: an export is already there. Pass --overwrite to replace it.")
+
+
+def export_streams(folder: Path, corpus: Corpus, features: Features, names: Sequence[str]) -> Path:
+    """Write each recording's valid steps, and return the manifest's path."""
+    (folder / MANIFEST).unlink(missing_ok=True)
+    about = {"format": FORMAT, "mmdep": __version__, "synthetic": corpus.synthetic}
+    write_json(folder / ABOUT, about)
+    shutil.rmtree(folder / STREAMS, ignore_errors=True)
+    rows, recipes = [], dict[str, str]()
+    for index in progress(range(len(corpus.recordings)), "Exporting", len(corpus.recordings)):
+        recording, files = corpus.recordings[index], {}
+        for name in names:
+            if (stream := features.stream(index, name)) is None:
+                continue
+            column = name if ":" in name else f"{features.registry[name].modality}:{name}"
+            # Own streams carry no recipe, so streams that were made another way must not share a column.
+            if recipes.setdefault(column, stream.recipe) != stream.recipe:
+                column += f"-{stream.recipe}"
+                recipes[column] = stream.recipe
+            files[column] = f"{STREAMS}/{_file_name(column.replace(':', '-'))}/{_file_name(recording.id)}.csv"
+            _write_stream(folder / files[column], stream)
+        if files:
+            labels = {"score": recording.score, "split": recording.split, "fold": recording.fold, **recording.groups}
+            rows.append({"id": recording.id, "person": recording.person, **labels, **files})
+    write_json(folder / ABOUT, about | {"recipes": recipes})
+    write_csv(folder / MANIFEST, _manifest(rows, corpus))
+    return folder / MANIFEST
+
+
+def _manifest(rows: list[dict], corpus: Corpus) -> pd.DataFrame:
+    frame = pd.DataFrame(rows)
+    unused = [column for column in ("split", "fold") if frame[column].isna().all()]
+    # A person column that only repeats the ids would vouch that P01_v1 and P01_v2 are two people.
+    unused += ["person"] if (frame["person"] == frame["id"]).all() else []
+    score = f"{corpus.scale.name}_score" if corpus.scale and corpus.scale.is_phq else "score"
+    return frame.drop(columns=unused).rename(columns={"score": score})
+
+
+def _file_name(name: str) -> str:
+    """Safe as a file name, and distinct even where the file system ignores case."""
+    plain = re.sub(r"[^a-z0-9_-]", "_", name.lower())[:80]
+    return plain if plain == name else f"{plain}-{digest(name)[:8]}"
+
+
+def _write_stream(path: Path, stream: Stream) -> None:
+    values, columns = stream.values[stream.valid], list(stream.columns)
+    if stream.times is not None:
+        values, columns = np.column_stack([stream.times[stream.valid], values]), ["time", *columns]
+    with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        pd.DataFrame(columns=columns).to_csv(file, index=False, lineterminator="\n")
+        np.savetxt(file, values, "%.9g", ",")  # nine digits give back the same float32

@@ -1,0 +1,128 @@
+"""A recording's sound as mono samples at 16 kHz.
+
+The sound is decoded once into a nameless temporary file and read back in clips, so memory does not follow its length.
+"""
+
+import tempfile
+import weakref
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import groupby
+
+import numpy as np
+
+from mmdep.base import limits
+from mmdep.base.errors import Finding, InputError, import_extra
+from mmdep.base.files import cache_folder, stamp
+from mmdep.corpora.records import Recording, Source
+from mmdep.corpora.sources import CORPUS_WAV, local_file
+from mmdep.features.media.containers import Track, open_track
+
+RATE = 16_000
+FULL_SCALE = 32_768  # of 16-bit samples
+SAMPLE_BYTES = 4
+GAP_SECONDS = 0.1  # timestamps jitter by less; a longer jump is sound that was lost
+DEAD_CHANNEL = 1e-3  # of the loudest channel's peak
+INTEGER_PEAK = 256  # no overshoot is this high: the floats hold 16-bit integers
+
+
+class Sound:
+    """`length` samples on the file's clock: what the file lacks at its start or in a gap is silence."""
+
+    def __init__(self, track: Track, channel: int | None) -> None:
+        self._file = tempfile.TemporaryFile(dir=cache_folder("decoding"))  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self.length, self.notes = 0, list[tuple]()
+        peaks = np.zeros(1)
+        top = 0.0
+        for time, channels in _resampled(track):
+            if channel is not None:
+                if not 1 <= channel <= channels.shape[1]:
+                    raise InputError(f"{track.path}: no channel {channel}; the file has {channels.shape[1]}.")
+                channels = channels[:, [channel - 1]]
+            if not np.isfinite(channels).all():
+                channels = np.nan_to_num(channels, posinf=0, neginf=0)
+                self._note("repaired", "samples that are not numbers were silenced")
+            if time is not None and time - self.length / RATE > GAP_SECONDS:
+                self.length = round(time * RATE)
+                self._file.seek(self.length * SAMPLE_BYTES)
+            apart = np.ascontiguousarray(channels.T)
+            if len(apart) > len(peaks):
+                peaks = np.pad(peaks, (0, len(apart) - len(peaks)))
+            peaks[: len(apart)] = np.maximum(peaks[: len(apart)], np.abs(apart).max(axis=1))
+            mixed = apart.sum(axis=0)
+            top = max(top, float(np.abs(mixed).max()))
+            self._file.write(mixed.tobytes())
+            self.length += len(mixed)
+            limits.refuse_above(self.length / RATE, limits.SECONDS, track.path, "seconds")
+        self._file.flush()
+        # One microphone on a two-channel recorder must not come out at half its level.
+        self._divisor = float(max(1, (peaks > DEAD_CHANNEL * peaks.max()).sum()))
+        if (peak := top / self._divisor) > 1:
+            self._divisor *= max(peak, FULL_SCALE) if peak > INTEGER_PEAK else peak
+            self._note("repaired", "samples above full scale were scaled down")
+        if track.damaged:
+            self._note("repaired", "damaged sound was skipped")
+        if track.others:
+            self._note("noted", "only the first of several sound tracks was used")
+
+    @property
+    def seconds(self) -> float:
+        return self.length / RATE
+
+    def clip(self, first: int, last: int) -> np.ndarray:
+        """Samples `first` up to `last`, within the range of 16-bit sound; zeros where they lie outside it."""
+        samples = np.zeros(last - first, np.float32)
+        start, stop = max(first, 0), min(last, self.length)
+        if stop > start:
+            stored = np.memmap(self._file, np.float32, "r", start * SAMPLE_BYTES, stop - start)
+            samples[start - first : stop - first] = stored / self._divisor
+        return samples.clip(-1, 1 - 1 / FULL_SCALE, out=samples)
+
+    def findings(self, recording: Recording) -> list[Finding]:
+        return [Finding(action, kind, recording.id) for action, kind in self.notes]
+
+    def _note(self, *note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+
+def sound_source(recording: Recording) -> Source | None:
+    return recording.sources.get("audio") or recording.sources.get("video")
+
+
+def has_raw_sound(recording: Recording) -> bool:
+    """A corpus's own WAV does not count: the corpus ships its streams, and must train without the extra."""
+    source = sound_source(recording)
+    return source is not None and source.format != CORPUS_WAV
+
+
+def sound_of(recording: Recording) -> Sound | None:
+    """None if the recording has no sound track."""
+    source = sound_source(recording)
+    return source and _decoded(source, recording.channel, stamp(source.path))
+
+
+def waveform(recording: Recording) -> np.ndarray | None:
+    """All of the recording's sound as mono float32 at 16 kHz, or None if it has none."""
+    sound = sound_of(recording)
+    return sound and sound.clip(0, sound.length)
+
+
+@lru_cache(maxsize=1)  # speech and every stream of a recording share one decoding
+def _decoded(source: Source, channel: int | None, _stamp: tuple) -> Sound | None:
+    with local_file(source) as path, open_track(path, "audio") as track:
+        return track and Sound(track, channel)
+
+
+def _resampled(track: Track) -> Iterator[tuple[float | None, np.ndarray]]:
+    """Blocks of shape (samples, channels) at 16 kHz, with their start. Rate and channels may change along a file."""
+    av = import_extra("av", "media")
+    for _, frames in groupby(track.frames(), lambda one: (one[1].sample_rate, one[1].format.name, one[1].layout.name)):
+        resampler = av.AudioResampler("flt", rate=RATE)
+        for time, frame in frames:
+            frame.pts = None  # gaps are filled by the caller
+            for block in resampler.resample(frame):
+                yield time, block.to_ndarray().reshape(block.samples, -1)
+        for block in resampler.resample(None):
+            yield None, block.to_ndarray().reshape(block.samples, -1)

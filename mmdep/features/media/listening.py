@@ -1,0 +1,47 @@
+"""Completing a recording's speech from its sound: when the participant speaks, and what they say."""
+
+from dataclasses import replace
+
+from mmdep.base.errors import Finding, InputError, SetupError
+from mmdep.base.settings.features import FeatureSettings
+from mmdep.corpora.records import Contents, Recording, Speech
+from mmdep.corpora.speech import ALL_SPEECH
+from mmdep.features.media import transcription
+from mmdep.features.media.decoding import has_raw_sound, sound_of
+from mmdep.features.media.spans import common, participant_spans
+from mmdep.features.media.voice_activity import speech_spans
+
+
+def listens(recording: Recording) -> bool:
+    """Whether the speech depends on the recording's sound. Reads no file."""
+    return has_raw_sound(recording)
+
+
+def listen(
+    recording: Recording, given: Speech, settings: FeatureSettings, device: str, *, transcribe: bool
+) -> Contents:
+    """`given`, with spans where it has none and, if `transcribe`, with words where no transcript was given."""
+    has_words = "transcript" in recording.sources or bool(recording.texts.get("transcript"))
+    if given.spans is not None and (has_words or not transcribe):
+        return Contents(given)
+    try:
+        sound = sound_of(recording)
+    except SetupError:
+        raise
+    except InputError as error:
+        return Contents(given, failures={"transcript": str(error)})
+    if sound is None:
+        return Contents(given, findings={"transcript": [Finding("noted", "no sound track", recording.id)]})
+    findings = sound.findings(recording)
+    spoken = common(participant_spans(recording, given.spans, sound.seconds), speech_spans(sound))
+    speech = given if given.spans is not None else replace(given, spans=tuple(spoken))
+    if not spoken:
+        findings.append(Finding("noted", "no speech was heard", recording.id))
+    elif not has_words and given.spans is None and recording.channel is None:
+        findings.append(Finding("noted", ALL_SPEECH, recording.id))
+    if transcribe and not has_words:
+        rows, looping = transcription.transcribe(sound, spoken, settings.media, device)
+        speech = replace(speech, rows=tuple(rows), participant=tuple(rows))
+        if looping:
+            findings.append(Finding("left out", "text in which Whisper repeats itself", recording.id))
+    return Contents(speech, findings={"transcript": findings})
