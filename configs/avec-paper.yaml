@@ -2,7 +2,18 @@
 preset: paper
 
 streams:
-  [transcript, mfcc-functionals, egemaps-functionals, boaw-mfcc, boaw-egemaps, deep-spectrum, pose, gaze, fau, bovw]
+  - transcript
+  - mfcc-functionals
+  - egemaps-functionals
+  - boaw-mfcc
+  - boaw-egemaps
+  - deep-spectrum
+  - covarep-functionals # DAIC-WOZ's audio, where E-DAIC's is absent
+  - formants-functionals
+  - pose
+  - gaze
+  - fau
+  - bovw
 seeds: 1
 linear_share: 0
 

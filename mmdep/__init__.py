@@ -1,13 +1,14 @@
 """Depression research from text, voice and face. For research, never diagnosis."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that importing mmdep costs nothing.
 _HOMES = {
     "Encoder": "encoders.encoder",
+    "GeneralizedMIL": "training.mil.estimator",
     "InputError": "base.errors",
     "Material": "encoders.encoder",
     "Stream": "base.stream",
@@ -17,8 +18,11 @@ _HOMES = {
     "collect": "api.collect",
     "compare": "api.compare",
     "extract": "api.extract",
+    "list_encoders": "api.encoders",
     "manifest": "api.manifest",
     "predict": "api.predict",
+    "reproduce_avec": "api.reproduce_avec",
+    "reproduce_wild": "api.reproduce_wild",
     "train_avec": "api.train_avec",
 }
 __all__ = list(_HOMES)

@@ -19,9 +19,9 @@ def prefixed(prefix: object, arrays: Mapping[str, Value]) -> dict[str, Value]:
     return {f"{prefix}/{name}": array for name, array in arrays.items()}
 
 
-def under(prefix: object, arrays: Mapping[str, Value]) -> dict[str, Value]:
+def under(prefix: object, arrays: Mapping[str, Value], separator: str = "/") -> dict[str, Value]:
     """The inverse of `prefixed`."""
-    start = f"{prefix}/"
+    start = f"{prefix}{separator}"
     return {name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}
 
 

@@ -1,6 +1,7 @@
 """Progress and warnings, on standard error."""
 
 import logging
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -26,3 +27,13 @@ def progress(items: Iterable[Item], description: str, total: int) -> Iterator[It
         if time.monotonic() - last > SECONDS_BETWEEN_LINES:
             console.print(f"{description}: {done} of {total}", markup=False, highlight=False)
             last = time.monotonic()
+
+
+def heartbeat(items: Iterable[Item], description: str) -> Iterator[Item]:
+    """An occasional line from inside one long task, which may run in a worker that has no bar."""
+    last = time.monotonic()
+    for done, item in enumerate(items, 1):
+        if time.monotonic() - last > 4 * SECONDS_BETWEEN_LINES:
+            print(f"{description} {done}", file=sys.stderr, flush=True)
+            last = time.monotonic()
+        yield item

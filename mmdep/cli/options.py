@@ -6,6 +6,10 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+Corpus = Annotated[Path | None, typer.Argument(help="An E-DAIC or DAIC-WOZ folder, or a manifest.", show_default=False)]
+Scale = Annotated[str | None, Option(metavar="phq8|phq9|LOW:HIGH", help="The range of a manifest's scores.")]
+Cv = Annotated[int | None, Option(metavar="K", help="Cross-validate on the train and dev people.")]
+Seeds = Annotated[int | None, Option(metavar="N", help="How many seeds to train and average.")]
 Out = Annotated[Path | None, Option(metavar="RUN", help="The run folder to write.", show_default=False)]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what is already at --out.")]
 Demo = Annotated[bool, Option("--demo", help="Run on synthetic data.")]

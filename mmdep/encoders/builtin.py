@@ -7,7 +7,7 @@ from mmdep.base.settings.features import FeatureSettings
 from mmdep.base.stream import Stream
 from mmdep.encoders.encoder import Encoder, Material, TextModel
 from mmdep.features import sentence_vectors, symptoms, universal_encoder
-from mmdep.features.windows import functionals
+from mmdep.features.windows import functionals, join_columns
 
 PASSAGE_WORDS = 250
 
@@ -70,6 +70,13 @@ BUILTIN = (
         "Bag of visual words over pose, gaze and expression",
         derived_from=("pose", "gaze", "fau", "blendshapes"),
         codebook=True,
+    ),
+    Encoder(
+        "face-descriptors",
+        "video",
+        "Pose, gaze and action units as one stream",
+        extract=lambda material: join_columns(list(material.streams.values())),
+        derived_from=("pose", "gaze", "fau"),
     ),
     Encoder("face-resnet", "video", "E-DAIC's ResNet-50 face features"),
     Encoder("face-vgg", "video", "E-DAIC's VGG face features"),

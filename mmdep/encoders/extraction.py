@@ -1,5 +1,6 @@
 """The extract stage for one recording: one pass over its files fills all of its missing cache entries."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -26,6 +27,7 @@ class Extraction:
     recording: Recording
     encoders: dict[str, Encoder]  # the streams to cache, each after those that it is derived from
     needs_words: bool
+    unmeasured: Collection[str]  # streams that are read from a file or not at all
     settings: FeatureSettings
     cache: StreamCache
     device: str
@@ -42,7 +44,7 @@ class Extraction:
         keys = {SPEECH: digest(common, said, media.listens(recording) and (raw, self._transcribes))}
         for name, encoder in self.encoders.items():
             if encoder.extract is None:
-                inputs = files.get(name) or (media.can_measure(name, recording) and raw)
+                inputs = files.get(name) or (name not in self.unmeasured and media.can_measure(name, recording) and raw)
             elif encoder.derived_from:
                 inputs = [(keys[parent], settings.windows) for parent in encoder.derived_from if parent in keys]
             else:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -30,6 +30,7 @@ class Features:
     """Extracts the named streams for all recordings. A recording that lacks a stream has None for it.
 
     A bag of words with a learned codebook is served as the descriptors that it counts: the codebook is fitted later.
+    The `unmeasured` streams are never measured from media.
     """
 
     def __init__(
@@ -39,6 +40,7 @@ class Features:
         registry: Registry,
         settings: FeatureSettings,
         compute: Compute,
+        unmeasured: Collection[str] = (),
     ) -> None:
         self.recordings, self.registry, self.settings = list(recordings), registry, settings
         self.names = list(dict.fromkeys(names))
@@ -56,7 +58,13 @@ class Features:
         words = any(registry[name].document == "transcript" for name in self._models)
         self._extractions = [
             Extraction(
-                recording, cached, words and _speech_is_in_files(recording), settings, self._cache, compute.device
+                recording,
+                cached,
+                words and _speech_is_in_files(recording),
+                unmeasured,
+                settings,
+                self._cache,
+                compute.device,
             )
             for recording in self.recordings
         ]

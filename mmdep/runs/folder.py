@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import metadata
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -79,6 +80,16 @@ class Draft:
     def as_run(self) -> Run:
         """The files so far, for a report to read."""
         return Run(self.files, self.info)
+
+
+def output_folder(out: Path | str | None, demo: str | None) -> Path:
+    """A demo needs no --out: it takes the first folder under runs/ that holds no finished run."""
+    if out is not None:
+        return Path(out)
+    if demo is None:
+        raise InputError("Name the folder to write with --out RUN.")
+    folders = (Path("runs", demo if number == 1 else f"{demo}-{number}") for number in count(1))
+    return next(folder for folder in folders if not (folder / "run.json").exists())
 
 
 def check_free(out: Path, overwrite: bool) -> None:

@@ -40,6 +40,13 @@ def load_settings(
     return validate(schema, merged)
 
 
+def amend(settings: Settings, *layers: Overrides) -> Settings:
+    merged = settings.model_dump()
+    for layer in layers:
+        merged = _merge(merged, _nested(layer))
+    return validate(type(settings), merged)
+
+
 def read_settings(schema: type[Settings], path: Path) -> Settings:
     """Resolved settings, as a run stores them."""
     return validate(schema, _parse_mapping(read_text(path, limits.SETTINGS_BYTES), path))

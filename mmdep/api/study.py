@@ -1,0 +1,52 @@
+"""What `train-avec` and `reproduce avec` both begin with: a checked corpus, its division and its streams."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mmdep.base.errors import InputError, raise_errors
+from mmdep.base.files import digest
+from mmdep.base.progress import log
+from mmdep.base.scales import Scale
+from mmdep.base.settings.severity import SeveritySettings
+from mmdep.corpora.opening import open_corpus
+from mmdep.corpora.records import Corpus
+from mmdep.encoders.features import Features
+from mmdep.encoders.registry import Plugin, Registry
+from mmdep.training.severity.protocol import Protocol, plan
+
+
+@dataclass(frozen=True)
+class Study:
+    corpus: Corpus
+    scale: Scale
+    settings: SeveritySettings  # with the scale filled in
+    protocol: Protocol
+    registry: Registry
+
+    def fingerprint(self, features: Features) -> str:
+        protocol = self.protocol
+        division = [part.tolist() for part in (protocol.people, protocol.scores, protocol.splits, protocol.fold_names)]
+        return digest(features.fingerprint(), division)
+
+
+def open_study(
+    corpus: Path | str | None,
+    demo: bool,
+    settings: SeveritySettings,
+    add_streams: Sequence[str],
+    plugins: Sequence[Plugin],
+) -> Study:
+    if demo == (corpus is not None):
+        raise InputError("Give an E-DAIC or DAIC-WOZ folder or a manifest, or --demo for synthetic data; not both.")
+    if corpus is None:
+        from mmdep.corpora.synthetic.edaic import demo_corpus
+
+        corpus = demo_corpus()
+        log.info("The synthetic corpus is in %s", corpus)
+    opened = open_corpus(Path(corpus), scale=settings.scale, add_streams=add_streams, reading=settings.reading)
+    raise_errors(opened.findings)
+    assert opened.scale, "a labelled corpus without a scale has an error among its findings"
+    protocol = plan(opened.recordings, settings.cv, settings.test, settings.seed)
+    resolved = settings.model_copy(update={"scale": opened.scale.name})
+    return Study(opened, opened.scale, resolved, protocol, Registry(plugins, opened.recordings))

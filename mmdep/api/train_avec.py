@@ -1,0 +1,103 @@
+"""`mmdep train-avec`: train and evaluate a severity model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from mmdep.api.study import Study, open_study
+from mmdep.base.files import digest, stamp
+from mmdep.base.parallel import Compute
+from mmdep.base.settings.loading import Overrides, load_settings
+from mmdep.base.settings.severity import SeveritySettings
+from mmdep.encoders.features import Features
+from mmdep.encoders.registry import Plugin
+from mmdep.reports.html import write_report
+from mmdep.runs.folder import Run, check_free, output_folder, write_run
+from mmdep.runs.severity import SeverityRun
+from mmdep.training.severity.fitting import Experiment, Trainer
+from mmdep.training.severity.roster import refuse_seen, roster
+from mmdep.training.severity.saving import save_run
+from mmdep.training.transfer import TrainedEncoder, load_encoders
+
+
+def train_avec(
+    corpus: Path | str | None = None,
+    out: Path | str | None = None,
+    *,
+    demo: bool = False,
+    streams: str | Sequence[str] | None = None,
+    scale: str | None = None,
+    cv: int | None = None,
+    seeds: int | None = None,
+    seed: int | None = None,
+    test: bool = False,
+    preset: str | None = None,
+    config: Path | str | None = None,
+    overrides: Overrides = (),
+    add_streams: Sequence[str] = (),
+    plugins: Sequence[Plugin] = (),
+    interviewer: Sequence[str] = (),
+    encoders_from: Path | str | None = None,
+    new_people: bool = False,
+    shuffle_labels: bool = False,
+    interviewer_only: bool = False,
+    with_text: bool = False,
+    overwrite: bool = False,
+    device: str = "auto",
+    jobs: int | None = None,
+    cluster: str | None = None,
+) -> SeverityRun:
+    """Train on `corpus`, an E-DAIC or DAIC-WOZ folder or a manifest, and write the run to `out`.
+
+    The arguments are the command's options. `plugins` are files or `Encoder` objects.
+    """
+    if interviewer_only and streams is None:
+        streams = "text"
+    options = {
+        "select": streams if streams is None or isinstance(streams, str) else ",".join(streams),
+        "scale": scale,
+        "cv": cv,
+        "seeds": seeds,
+        "seed": seed,
+        "test": test or None,
+        "shuffle_labels": shuffle_labels or None,
+        "text.rows": "interviewer" if interviewer_only else None,
+        "reading.interviewer": tuple(interviewer) or None,
+    }
+    settings = load_settings(SeveritySettings, "avec", preset, config, overrides, options)
+    compute = Compute(jobs, device, cluster)
+    folder = output_folder(out, "demo" if demo else None)
+    check_free(folder, overwrite)
+    study = open_study(corpus, demo, settings, add_streams, plugins)
+    settings, recordings, protocol = study.settings, study.corpus.recordings, study.protocol
+    source = None if encoders_from is None else Run.open(encoders_from)
+    inherited = source.info.get("roster") if source and not new_people else None
+    if source and inherited:
+        refuse_seen(inherited, [recordings[index] for index in protocol.held_out], source.path)
+    features, names = _extract(study, compute)
+    started = _started(source, features, names, settings) if source else {}
+    fingerprint = digest(study.fingerprint(features), source and stamp(source.path / "run.json"))
+    with write_run(folder, "severity", settings, fingerprint, overwrite) as draft:
+        trainer = Trainer(features, protocol, draft.work, compute, started)
+        (folds,) = trainer.fit([Experiment(settings, names)])
+        draft.info["roster"] = roster(study.corpus, [recordings[index] for index in protocol.trained_on], inherited)
+        draft.info["encoders_taken"] = list(started)
+        save_run(draft, study.corpus, study.scale, trainer, folds, with_text)
+        write_report(draft.as_run())
+    return SeverityRun.open(folder)
+
+
+def _extract(study: Study, compute: Compute) -> tuple[Features, list[str]]:
+    settings, registry = study.settings, study.registry
+    selection = registry.select(settings.select, settings.streams)
+    if settings.text.rows == "interviewer":
+        selection = {asked: [name for name in names if registry[name].text_model] for asked, names in selection.items()}
+    wanted = [name for names in selection.values() for name in names]
+    features = Features(study.corpus.recordings, wanted, registry, settings, compute)
+    return features, features.available(selection, settings.select is not None, study.protocol.trained_on.tolist())
+
+
+def _started(
+    source: Run, features: Features, names: list[str], settings: SeveritySettings
+) -> dict[str, TrainedEncoder]:
+    wanted = {name: settings.network.of(features.registry[name].modality).encoder for name in names}
+    return load_encoders(source, features, wanted)

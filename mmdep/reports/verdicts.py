@@ -1,0 +1,55 @@
+"""The plain sentences about a severity run, the same in the terminal and in the report."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from mmdep.base.settings.loading import load_settings
+from mmdep.base.settings.severity import SeveritySettings
+from mmdep.reports.terminal import interval
+from mmdep.runs.severity import SeverityRun
+
+SPLITS = {"dev": "Dev", "cv": "Cross-validation", "test": "Test"}
+BASELINES = {"mean": "the training mean", "ridge": "ridge regression"}
+SYNTHETIC = "The data are synthetic: these figures say nothing about real people."
+NOT_A_DIAGNOSIS = "This is a research estimate, not a diagnosis."
+MEANINGLESS = "The model does not beat the training mean, so its attention weights mean nothing."
+
+
+def verdict(split: Mapping[str, Any]) -> list[str]:
+    """Whether the model beats each baseline, by the paired 95% interval of the difference in RMSE."""
+    sentences = []
+    for name, baseline in BASELINES.items():
+        gap = split["versus"][name]["rmse"]
+        finding = "beats" if split["beats"][name] else "is worse than" if gap["low"] > 0 else "is not shown to beat"
+        sentences.append(f"The model {finding} {baseline}: RMSE difference {interval(gap, '+.2f')}.")
+    return sentences
+
+
+def of_settings(settings: SeveritySettings, streams: Collection[str], synthetic: bool) -> list[str]:
+    """What a reader must know before any figure: synthetic data, a control, a substitution."""
+    notes = [SYNTHETIC] if synthetic else []
+    if settings.shuffle_labels:
+        notes.append("Control: the training scores were shuffled, so the model should not beat the mean.")
+    if settings.text.rows == "interviewer":
+        notes.append(
+            "Control: only the interviewer's words were used. Beating the mean shows that they leak the label."
+        )
+    preset = load_settings(SeveritySettings, "avec", settings.preset)
+    if "transcript" in streams and settings.text.model != preset.text.model:
+        notes.append(f"Substitution: text.model is {settings.text.model}, not the preset's {preset.text.model}.")
+    return notes
+
+
+def caveats(run: SeverityRun) -> list[str]:
+    notes = of_settings(run.settings, run.streams, run.metrics["synthetic"])
+    if taken := run.run.info["encoders_taken"]:
+        notes.append(f"Started from another run's encoders: {', '.join(taken)}.")
+    for name, origin in run.run.info["origins"].items():
+        if origin["agreement"] is not None:
+            result = (
+                "matches the corpus's"
+                if origin["matches"]
+                else "differs from the corpus's, and is not used on new media"
+            )
+            notes.append(f"On the corpus's WAV files, mmdep's {name} {result}.")
+    return notes

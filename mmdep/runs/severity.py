@@ -1,0 +1,75 @@
+"""A finished run of `train-avec`, as data frames and plain values."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mmdep.base.scales import Scale
+from mmdep.base.settings.severity import SeveritySettings
+from mmdep.runs.folder import Run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class SeverityRun:
+    run: Run
+
+    @classmethod
+    def open(cls, path: Path | str) -> "SeverityRun":
+        return cls(Run.open(path, "severity"))
+
+    @property
+    def path(self) -> Path:
+        return self.run.path
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        return self.run.json("metrics.json")
+
+    @cached_property
+    def settings(self) -> SeveritySettings:
+        return self.run.settings(SeveritySettings)
+
+    @property
+    def scale(self) -> Scale:
+        return Scale.parse(self.metrics["scale"])
+
+    @property
+    def streams(self) -> dict[str, str]:
+        """Each stream's modality."""
+        return {name: about["modality"] for name, about in self.run.info["streams"].items()}
+
+    @property
+    def beats_mean(self) -> bool | None:
+        """On the headline split, by the paired interval. None if no held-out recording has a score."""
+        headline = self.metrics["headline"]
+        return headline and self.metrics["splits"][headline]["beats"]["mean"]
+
+    @cached_property
+    def predictions(self) -> "pd.DataFrame":
+        return self.run.table("predictions.csv", ("score", "prediction", "low", "high"))
+
+    @cached_property
+    def attention(self) -> "pd.DataFrame":
+        return self.run.table("attention.csv", ("weight",))
+
+    @cached_property
+    def contributions(self) -> "pd.DataFrame":
+        """id, base, and each modality's Shapley value in points."""
+        return self.run.table("contributions.csv", ("base", *dict.fromkeys(self.streams.values())))
+
+    @property
+    def seed_columns(self) -> list[str]:
+        return [f"seed_{seed}" for seed in self.run.info["seeds"]]
+
+    @cached_property
+    def details(self) -> "pd.DataFrame":
+        """Row by row beside `predictions`: person, fold, groups, both baselines, and each seed before clipping."""
+        return self.run.table("details.csv", ("mean", "ridge", *self.seed_columns))
+
+    @cached_property
+    def curves(self) -> "pd.DataFrame":
+        return self.run.table("curves.csv", ("seed", "updates", "fit_rmse", "held_out_rmse", "chosen"))

@@ -1,0 +1,191 @@
+"""Fitting experiments: transforms and ridges here, networks as independent tasks, then calibration."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+import joblib
+import numpy as np
+
+from mmdep.base.errors import InputError
+from mmdep.base.parallel import Compute
+from mmdep.base.settings.network import StepSettings
+from mmdep.base.settings.severity import SeveritySettings
+from mmdep.encoders.digest_store import DigestStore
+from mmdep.encoders.features import Features
+from mmdep.encoders.transforms import Transform
+from mmdep.evaluation.splits import person_folds
+from mmdep.features.pretrained import resolve_device
+from mmdep.training.severity.calibration import calibrate, distance_limits
+from mmdep.training.severity.inputs import Inputs
+from mmdep.training.severity.member import Member
+from mmdep.training.severity.model import FoldModel
+from mmdep.training.severity.protocol import Fold, Protocol
+from mmdep.training.severity.ridge import Ridge, fit_ridge
+from mmdep.training.transfer import TrainedEncoder
+
+
+@dataclass(frozen=True)
+class Experiment:
+    settings: SeveritySettings
+    streams: Sequence[str]
+
+
+@dataclass
+class FoldFit:
+    """One fold of one experiment, as it is being fitted."""
+
+    fold: Fold
+    settings: SeveritySettings
+    inputs: Inputs
+    targets: np.ndarray  # (recordings,) in standard units; NaN outside the fold's training people
+    centre: float
+    spread: float
+    ridges: dict[str, Ridge] = field(default_factory=dict)
+    left_out: np.ndarray = field(default_factory=lambda: np.empty(0))  # (training recordings, streams), by ridge
+    members: list[list[Member]] = field(default_factory=list)  # by seed
+
+
+class Trainer:
+    """Holds what experiments on one corpus share. `folder` keeps finished work, so that a second call resumes."""
+
+    def __init__(
+        self,
+        features: Features,
+        protocol: Protocol,
+        folder: Path,
+        compute: Compute,
+        started: Mapping[str, TrainedEncoder] | None = None,
+    ) -> None:
+        self.features, self.protocol, self.folder, self.compute = features, protocol, folder.absolute(), compute
+        self.started = started or {}
+        self._transforms: dict[tuple, tuple[Transform, DigestStore] | None] = {}
+
+    def fit(self, experiments: Sequence[Experiment]) -> Iterator[list[tuple[FoldFit, FoldModel]]]:
+        """Each experiment's folds."""
+        fits = [[self.prepare(experiment, fold) for fold in self.protocol.folds] for experiment in experiments]
+        every = [fit for folds in fits for fit in folds]
+        gated = [fit for fit in every if fit.settings.network.fusion.gate == "reciprocal-rmse"]
+        members = [member for fit in gated for seed in fit.members for member in seed]
+        self.train([one for member in members for one in _single_modalities(member).values()], "Training each modality")
+        for fit in gated:
+            fit.members = [[_with_reciprocal_gate(member) for member in seed] for seed in fit.members]
+        self.train([member for fit in every for seed in fit.members for member in seed], "Training")
+        for folds in fits:
+            yield [(fit, self._finish(fit)) for fit in folds]
+
+    def prepare(self, experiment: Experiment, fold: Fold) -> FoldFit:
+        settings, people = experiment.settings, self.protocol.people[fold.train]
+        found = {
+            name: one
+            for name in experiment.streams
+            if (one := self._transform(name, fold, settings.steps, settings.seed))
+        }
+        if not found:
+            raise InputError(f"No training recording has any of these streams: {', '.join(experiment.streams)}.")
+        inputs = Inputs({name: one[0] for name, one in found.items()}, {name: one[1] for name, one in found.items()})
+        scores = self.protocol.scores[fold.train]
+        if settings.shuffle_labels:
+            scores = np.random.default_rng(settings.seed).permutation(scores)
+        targets = np.full(len(self.protocol.scores), np.nan)
+        targets[fold.train] = (scores - scores.mean()) / scores.std()
+        fit = FoldFit(fold, settings, inputs, targets, float(scores.mean()), float(scores.std()))
+        if settings.linear_share or settings.network.fusion.gate == "ridge":
+            fit.left_out = np.zeros((len(fold.train), len(found)))
+            for at, (name, has) in enumerate(zip(inputs.names, inputs.present(fold.train).T, strict=True)):
+                summaries, views = inputs.summaries(name, fold.train[has]), inputs.transforms[name].views
+                fit.ridges[name], fit.left_out[has, at] = fit_ridge(
+                    summaries, views, targets[fold.train[has]], people[has]
+                )
+        if settings.linear_share < 1:
+            fit.members = [self._members(fit, seed) for seed in range(settings.seed, settings.seed + settings.seeds)]
+        return fit
+
+    def train(self, members: Sequence[Member], description: str) -> None:
+        tasks = list({member.path: member for member in members if not member.path.exists()}.values())
+        compute = self.compute
+        if not (compute.jobs or compute.cluster) and tasks and _uses_gpu(compute.device):
+            compute = replace(compute, jobs=1)  # each process would hold its own copy of the GPU's memory
+        cores = max(1, (self.compute.jobs or joblib.cpu_count()) // compute.workers(len(tasks)))
+        list(compute.map(partial(Member.train, cores=cores), tasks, description))
+
+    def _transform(self, name: str, fold: Fold, steps: StepSettings, seed: int) -> tuple[Transform, DigestStore] | None:
+        key = name, fold.name, steps, seed
+        if key not in self._transforms and name in self.started:
+            transform = self.started[name].transform
+            self._transforms[key] = transform, transform.reduction.store(self.features, self.folder)
+        elif key not in self._transforms:
+            self._transforms[key] = Transform.fit(self.features, name, fold.train, steps, seed, self.folder)
+        return self._transforms[key]
+
+    def _members(self, fit: FoldFit, seed: int) -> list[Member]:
+        settings, train = fit.settings, fit.fold.train
+        people = self.protocol.people[train]
+        parts = min(settings.training.inner_folds, len(set(people)))
+        part_of = person_folds(people, fit.targets[train], parts, [seed, 1])
+        by_ridge = settings.network.fusion.gate == "ridge"
+        # Rounded, so that noise in the last bit cannot make a finished member look like a new one.
+        log_gates = {name: round(float(ridge.log_gate), 4) for name, ridge in fit.ridges.items() if by_ridge}
+        started = {name: encoder.weights for name, encoder in self.started.items() if name in fit.inputs.stores}
+        return [
+            Member(
+                fit.inputs,
+                settings.network,
+                settings.training,
+                fit.targets,
+                train[part_of != part],
+                train[part_of == part],
+                seed * parts + part,
+                log_gates,
+                started,
+                self.folder,
+                self.compute.device,
+            )
+            for part in range(min(settings.training.members, parts))
+        ]
+
+    def _finish(self, fit: FoldFit) -> FoldModel:
+        networks = [[member.weights(best_check(members)) for member in members] for members in fit.members]
+        ridges = fit.ridges if fit.settings.linear_share else {}
+        held_out = [
+            (member.stop, weights)
+            for members, chosen in zip(fit.members, networks, strict=True)
+            for member, weights in zip(members, chosen, strict=True)
+        ]
+        device = resolve_device(self.compute.device) if networks else "cpu"
+        people, train = self.protocol.people, fit.fold.train
+        widths = calibrate(fit.inputs, fit.settings, ridges, fit.left_out, held_out, fit.targets, train, people, device)
+        half_widths = {key: width * fit.spread for key, width in widths.items()}
+        limits = distance_limits(fit.inputs, train)
+        return FoldModel(dict(fit.inputs.transforms), ridges, networks, fit.centre, fit.spread, half_widths, limits)
+
+
+def best_check(members: Sequence[Member]) -> int:
+    """Where the members' held-out error, taken together, is least. One member alone has too few people to tell."""
+    curves = [np.array(member.curve()["stop"]) * len(member.stop) for member in members]
+    shortest = min(map(len, curves))
+    return int(np.sum([curve[:shortest] for curve in curves], axis=0).argmin())
+
+
+def _single_modalities(member: Member) -> dict[str, Member]:
+    modalities = dict.fromkeys(map(member.inputs.modality, member.inputs.names))
+    alone = {modality: member.inputs.only(modality) for modality in modalities if len(modalities) > 1}
+    return {
+        modality: replace(
+            member, inputs=inputs, started={k: v for k, v in member.started.items() if k in inputs.stores}
+        )
+        for modality, inputs in alone.items()
+    }
+
+
+def _with_reciprocal_gate(member: Member) -> Member:
+    """Each modality's gate starts at 1 / its RMSE alone, on the same held-out part of train."""
+    errors = {modality: min(alone.curve()["stop"]) for modality, alone in _single_modalities(member).items()}
+    return replace(
+        member, log_gates={name: round(-0.5 * float(np.log(mse + 1e-12)), 4) for name, mse in errors.items()}
+    )
+
+
+def _uses_gpu(device: str) -> bool:
+    return resolve_device(device) != "cpu"

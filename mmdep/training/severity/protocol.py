@@ -1,0 +1,92 @@
+"""Who is trained on and who is held out. Every division keeps a person's recordings together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mmdep.base.errors import InputError, some
+from mmdep.corpora.records import Recording
+from mmdep.evaluation.splits import person_folds
+
+DEFAULT_FOLDS = 5
+FEWEST_TRAINING_PEOPLE = 4
+
+
+@dataclass(frozen=True)
+class Fold:
+    name: str
+    train: np.ndarray  # indices of recordings
+    predict: np.ndarray
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """A recording that several folds predict, such as a test one under cross-validation, gets their mean."""
+
+    folds: list[Fold]
+    people: np.ndarray  # (recordings,)
+    scores: np.ndarray  # NaN where there is none, and for test recordings unless they were asked for
+    splits: np.ndarray  # dev, test, cv (out of fold), train, or new (no score and no split)
+    fold_names: np.ndarray
+
+    @property
+    def held_out(self) -> np.ndarray:
+        return np.unique(np.concatenate([fold.predict for fold in self.folds]))
+
+    @property
+    def trained_on(self) -> np.ndarray:
+        return np.unique(np.concatenate([fold.train for fold in self.folds]))
+
+
+def plan(recordings: Sequence[Recording], cv: int | None, test: bool, seed: int) -> Protocol:
+    people = np.array([recording.person for recording in recordings])
+    scores = np.array([recording.score for recording in recordings], dtype=float)
+    splits = np.array([recording.split or "" for recording in recordings], dtype=object)
+    labelled, is_test = ~np.isnan(scores), splits == "test"
+    if test and not (labelled & is_test).any():
+        raise InputError("--test: no recording in the test split has a score.")
+    if not test:
+        scores[is_test] = np.nan
+    if splits.any() and (unplaced := labelled & (splits == "")).any():
+        ids = some(recordings[index].id for index in np.flatnonzero(unplaced))
+        raise InputError(f"These have a score but no split, while others have one: {ids}. Give each a split.")
+    fold_names = np.full(len(recordings), "", dtype=object)
+    if cv is None and (splits == "dev").any():
+        train = labelled & (splits == "train")
+        folds = [Fold("", np.flatnonzero(train), np.flatnonzero(~train))]
+    else:
+        pool = np.flatnonzero(labelled & ~is_test)
+        of_person = dict(zip(people[pool], _fold_names(recordings, pool, people, scores, cv, seed), strict=True))
+        fold_names[:] = [of_person.get(person, "") for person in people]
+        splits[fold_names != ""] = "cv"
+        folds = [
+            Fold(name, pool[fold_names[pool] != name], np.flatnonzero((fold_names == name) | (fold_names == "")))
+            for name in sorted(set(of_person.values()))
+        ]
+    splits[splits == ""] = "new"
+    for fold in folds:
+        if (count := len(set(people[fold.train]))) < FEWEST_TRAINING_PEOPLE:
+            raise InputError(f"Training needs at least {FEWEST_TRAINING_PEOPLE} people with a score; it has {count}.")
+        if np.ptp(scores[fold.train]) == 0:
+            raise InputError(f"Every training score is {scores[fold.train][0]:g}, so there is nothing to learn.")
+    return Protocol(folds, people, scores, splits, fold_names)
+
+
+def _fold_names(
+    recordings: Sequence[Recording], pool: np.ndarray, people: np.ndarray, scores: np.ndarray, cv: int | None, seed: int
+) -> list[str]:
+    given = [recordings[index].fold or "" for index in pool]
+    if any(given):
+        if not all(given):
+            ids = some(recordings[index].id for index in pool if not recordings[index].fold)
+            raise InputError(f"These have a score but no fold, while others have one: {ids}. Give each a fold.")
+        if cv not in (None, len(set(given))):
+            raise InputError(
+                f"--cv {cv}: the fold column holds {len(set(given))} folds. Ask for that many, or remove it."
+            )
+        return given
+    count, available = cv or DEFAULT_FOLDS, len(set(people[pool]))
+    if available < count:
+        raise InputError(f"Cross-validation in {count} folds needs as many people with a score; there are {available}.")
+    return [str(fold) for fold in person_folds(people[pool], scores[pool], count, seed)]

@@ -1,0 +1,116 @@
+"""Evaluating a fitted experiment, and writing all of it into a run."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from mmdep.base.arrays import under
+from mmdep.base.errors import Finding, count_findings
+from mmdep.base.files import write_json
+from mmdep.base.scales import Scale
+from mmdep.base.tables import write_csv
+from mmdep.corpora.records import Corpus
+from mmdep.runs.folder import Draft
+from mmdep.training.severity import records
+from mmdep.training.severity.fitting import FoldFit, Trainer
+from mmdep.training.severity.importance import contributions, families, importance, masks_for
+from mmdep.training.severity.metrics import split_metrics
+from mmdep.training.severity.model import FoldModel, save_model
+from mmdep.training.severity.origins import describe_origins
+from mmdep.training.severity.outcome import Outcome, baselines, held_out_outcome
+from mmdep.training.transfer import TrainedEncoder, save_encoders
+
+Folds = Sequence[tuple[FoldFit, FoldModel]]
+
+
+def save_run(draft: Draft, corpus: Corpus, scale: Scale, trainer: Trainer, folds: Folds, with_text: bool) -> None:
+    features, protocol, fits = trainer.features, trainer.protocol, [fit for fit, _ in folds]
+    settings = fits[0].settings
+    streams = {name: fit.inputs.modality(name) for fit in fits for name in fit.inputs.names}
+    hidden = families(streams, features.registry)
+    masks = masks_for(streams, hidden)
+    outcome, drawn = held_out_outcome(folds, protocol, streams, masks, scale, trainer.compute.device, explain=True)
+    held = [corpus.recordings[index] for index in outcome.recordings]
+    ids = [recording.id for recording in held]
+    groups = sorted({group for recording in held for group in recording.groups})
+    predictions = outcome.predictions(ids, protocol.splits[outcome.recordings], protocol.scores[outcome.recordings])
+    details = pd.DataFrame(
+        {"id": ids, "person": protocol.people[outcome.recordings], "fold": protocol.fold_names[outcome.recordings]}
+        | {group: [recording.groups.get(group, "") for recording in held] for group in groups}
+        | baselines(fits, protocol, scale)
+        | {f"seed_{seed}": scores for seed, scores in enumerate(outcome.prediction.scores[:, 0].T, settings.seed)}
+    )
+    rows = predictions.join(details.drop(columns="id"))
+    splits = split_metrics(rows, outcome.by_seed(), groups, scale)
+    headline, points = next(iter(splits), None), contributions(outcome, ids)
+    metrics = {
+        "corpus": corpus.name,
+        "synthetic": corpus.synthetic,
+        "scale": scale.name,
+        "recordings": len(corpus.recordings),
+        "people": len(set(protocol.people)),
+        "folds": len(folds),
+        "headline": headline,
+        "splits": splits,
+        "importance": importance(outcome, rows, points, hidden, headline),
+        "findings": count_findings([*corpus.findings, *features.findings(), *_masked(trainer, fits, list(streams))]),
+    }
+    tables = {
+        "predictions": predictions,
+        "attention": outcome.attention(ids),
+        "contributions": points,
+        "details": details,
+        "curves": records.curves(fits),
+    }
+    if "symptoms" in streams:
+        tables["symptoms"] = records.symptom_profiles(features, outcome.recordings)
+    if scale.name == "phq8" and (test := np.flatnonzero(predictions["split"] == "test")).size:
+        tables["submission"] = records.submission([held[at] for at in test], outcome.scores()[test])
+    for name, table in tables.items():
+        write_csv(draft.files / f"{name}.csv", table)
+    write_json(draft.files / "metrics.json", metrics)
+    write_json(draft.files / "moments.json", records.moments(drawn, features, with_text))
+    _save_weights(draft, trainer, folds, outcome)
+
+
+def _save_weights(draft: Draft, trainer: Trainer, folds: Folds, outcome: Outcome) -> None:
+    fit, model = folds[0]
+    save_model(draft.files, [model for _, model in folds])
+    if model.networks:
+        encoders = {
+            name: TrainedEncoder(
+                model.transforms[name],
+                fit.settings.network.of(fit.inputs.modality(name)).encoder,
+                under(f"encoders.{at}", model.networks[0][0], "."),
+            )
+            for at, name in enumerate(fit.inputs.names)
+        }
+        save_encoders(draft.files, encoders)
+    reductions = {name: one.reduction for _, model in folds for name, one in model.transforms.items()}
+    draft.info["seeds"] = list(range(fit.settings.seed, fit.settings.seed + fit.settings.seeds))
+    draft.info["streams"] = {
+        name: {
+            "modality": modality,
+            "recipe": reductions[name].layout.recipe,
+            "width": len(reductions[name].layout.columns),
+        }
+        for name, modality in outcome.streams.items()
+    }
+    draft.info["origins"] = describe_origins(trainer.features, list(outcome.streams), trainer.protocol.trained_on)
+
+
+def _masked(trainer: Trainer, fits: Sequence[FoldFit], streams: Sequence[str]) -> list[Finding]:
+    """The recordings that the model did not get a stream of, and why."""
+    features, found = trainer.features, []
+    used = {
+        name: np.any([fit.inputs.stores[name].lengths for fit in fits if name in fit.inputs.stores], 0)
+        for name in streams
+    }
+    for name, has in used.items():
+        for index in np.flatnonzero(~has):
+            cause = "made another way than in most recordings" if features.has(index, name) else "missing"
+            found.append(Finding("noted", f"{name} {cause}, so masked", features.recordings[index].id))
+    empty = np.flatnonzero(~np.any(list(used.values()), axis=0))
+    kind = "no usable stream, so predicted as the training mean"
+    return found + [Finding("noted", kind, features.recordings[index].id) for index in empty]

@@ -1,0 +1,94 @@
+"""A saved run applied to new recordings: which of their streams it may take, and what it makes of them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from mmdep.base.errors import InputError, some
+from mmdep.base.parallel import Compute
+from mmdep.base.settings.severity import SeveritySettings
+from mmdep.base.stream import Modality
+from mmdep.corpora.records import Corpus
+from mmdep.encoders.encoder import Encoder
+from mmdep.encoders.extraction import SPEECH
+from mmdep.encoders.features import Features
+from mmdep.encoders.registry import Plugin, Registry
+from mmdep.features import media
+from mmdep.features.pretrained import resolve_device
+from mmdep.runs.folder import library_versions
+from mmdep.runs.severity import SeverityRun
+from mmdep.training.severity.branches import Mask
+from mmdep.training.severity.inputs import Inputs
+from mmdep.training.severity.model import average, load_model
+from mmdep.training.severity.origins import barred_from_media, measured_roots
+from mmdep.training.severity.outcome import Outcome
+
+
+def score_new(trained: SeverityRun, features: Features, folder: Path, device: str) -> tuple[Outcome, float]:
+    """The mean of the run's folds on every recording, and the training mean. `folder` is for scratch files."""
+    folds, everyone, parts = load_model(trained.path), np.arange(len(features.recordings)), []
+    for fold in folds:
+        stores = {name: transform.reduction.store(features, folder) for name, transform in fold.transforms.items()}
+        inputs, place = Inputs(fold.transforms, stores), resolve_device(device) if fold.networks else "cpu"
+        parts.append(
+            (everyone, fold.predict(inputs, everyone, list(trained.streams), [Mask()], trained.settings, place)[0])
+        )
+    outcome = Outcome(everyone, trained.streams, [Mask()], average(parts, everyone), trained.scale)
+    return outcome, float(np.mean([fold.centre for fold in folds]))
+
+
+def extract_for(
+    trained: SeverityRun, corpus: Corpus, settings: SeveritySettings, plugins: Sequence[Plugin], compute: Compute
+) -> tuple[Features, dict[str, str]]:
+    """The run's streams of the input, and why some may not be measured from its media."""
+    registry = Registry(plugins, corpus.recordings)
+    if lacking := [name for name in trained.streams if name not in registry and ":" not in name]:
+        raise InputError(f"The run uses the encoder {some(lacking)}. A run holds no code, so pass its --plugin again.")
+    for name, modality in trained.streams.items():
+        if name not in registry:
+            registry.register(Encoder(name, cast(Modality, modality)))
+    reasons = {name: barred_from_media(name, trained.run.info["origins"]) for name in registry}
+    barred = {name: reason for name, reason in reasons.items() if reason}
+    return Features(corpus.recordings, list(trained.streams), registry, settings, compute, barred), barred
+
+
+def why_unused(trained: SeverityRun, features: Features, index: int, name: str, barred: dict[str, str]) -> str:
+    recipe = trained.run.info["streams"][name]["recipe"]
+    if layout := features.layout(index, name):
+        return f"it was made by {layout.recipe}, and training used {recipe}"
+    failures = features.failures[index]
+    for source in (name, *sorted(features.registry.ancestors(name)), SPEECH):
+        if source in failures:
+            return failures[source].rstrip(".")
+    roots = [root for root in measured_roots(features, index, name) if root in trained.run.info["origins"]]
+    if reasons := [barred[root] for root in roots if root in barred]:
+        return reasons[0]
+    modality = trained.streams[name]
+    if roots or (features.registry[name].text_model and media.listens(features.recordings[index])):
+        return "no face was found" if modality == "video" else "no speech was found"
+    return f"the input has no {name}"
+
+
+def caveats(trained: SeverityRun, features: Features, used: np.ndarray, names: Sequence[str]) -> list[str]:
+    notes = []
+    if trained.metrics["synthetic"]:
+        notes.append("The run was trained on synthetic data, so these scores mean nothing.")
+    elif trained.beats_mean is False:
+        notes.append("The run did not beat the training mean on its held-out people.")
+    measured = {
+        root
+        for at, name in enumerate(names)
+        for index in np.flatnonzero(used[:, at])
+        for root in measured_roots(features, index, name)
+    }
+    origins = trained.run.info["origins"]
+    if unchecked := sorted(name for name in measured if name in origins and origins[name]["matches"] is None):
+        notes.append(f"mmdep's {' and '.join(unchecked)} could not be compared with the training corpus's own.")
+    then = trained.run.info["versions"]
+    if changed := [
+        f"{name} {then[name]}, now {now}" for name, now in library_versions().items() if then.get(name, now) != now
+    ]:
+        notes.append(f"The run was trained with other versions: {'; '.join(changed)}.")
+    return notes
