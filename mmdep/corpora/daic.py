@@ -10,6 +10,7 @@ from mmdep.base.errors import Finding, InputError
 from mmdep.base.scales import PHQ_CUT_OFF, Scale
 from mmdep.base.tables import Row, Table, file_id, parse_table, read_bytes
 from mmdep.corpora import archives, people
+from mmdep.corpora.manifest import NO_SCORES
 from mmdep.corpora.questionnaire import TOTALS, Questionnaire
 from mmdep.corpora.records import Corpus, Recording, Source
 from mmdep.corpora.sources import CORPUS_WAV, DAIC_WOZ, EDAIC, files_below
@@ -67,10 +68,12 @@ CHALLENGE_NAMES = {"train": "training_{:03}", "dev": "development_{:02}", "test"
 
 
 def read_daic(folder: Path, scale: str | None, labelled: bool) -> Corpus:
-    files: dict[str, Path] = {}
-    for path in sorted(files_below(folder.absolute()), key=lambda path: len(path.parts)):
-        files.setdefault(path.name.lower(), path)
-    layout, findings = _layout(files, folder), []
+    files = files_by_name(folder)
+    layout = layout_of(files, folder)
+    if layout is None:
+        advice = "For your own recordings, give a manifest; `mmdep manifest` writes one."
+        raise InputError(f"{folder}: not an E-DAIC or DAIC-WOZ folder. {advice}")
+    findings: list[Finding] = []
     if labelled and scale and Scale.parse(scale).name != "phq8":
         raise InputError(f"{folder}: {layout.name}'s scores are PHQ-8. Leave --scale out.")
     tables = _label_tables(files, layout, findings)
@@ -88,13 +91,19 @@ def read_daic(folder: Path, scale: str | None, labelled: bool) -> Corpus:
         raise InputError(f"{folder}: it has {layout.name}'s labels and none of its interviews. Give the folder above.")
     if labelled and not any(recording.split == "train" for recording in recordings):
         cause = f"{layout.splits['train']} is missing or empty. Give the folder that holds both labels and interviews."
-        findings.append(Finding("error", "no training labels", "", f"{folder}: {cause}"))
+        findings.append(Finding("error", NO_SCORES, "", f"{folder}: {cause}"))
     findings += _missing_files(recordings)
     synthetic = SYNTHETIC_MARK.lower() in files
     return Corpus(recordings, layout.name, Scale.parse("phq8"), findings, synthetic, None if synthetic else "DAIC")
 
 
-def _layout(files: Mapping[str, Path], folder: Path) -> Layout:
+def files_by_name(folder: Path) -> dict[str, Path]:
+    """Lower-case names, each with the copy that is nearest the top."""
+    nearest_first = sorted(files_below(folder.absolute()), key=lambda path: len(path.parts))
+    return {path.name.lower(): path for path in reversed(nearest_first)}
+
+
+def layout_of(files: Mapping[str, Path], folder: Path) -> Layout | None:
     labelled = [one for one in (EDAIC_LAYOUT, WOZ_LAYOUT) if any(name.lower() in files for name in one.splits.values())]
     if len(labelled) == 2:
         raise InputError(f"{folder}: it holds both E-DAIC and DAIC-WOZ, which share people. Give the folder of one.")
@@ -102,12 +111,9 @@ def _layout(files: Mapping[str, Path], folder: Path) -> Layout:
         return labelled[0]
     if any(re.fullmatch(r"\d+_(p\.zip|covarep\.csv|formant\.csv|clnf_.*)", name) for name in files):
         return WOZ_LAYOUT
-    if _ids_on_disk(files, EDAIC_LAYOUT):
-        return EDAIC_LAYOUT
-    raise InputError(
-        f"{folder}: not an E-DAIC or DAIC-WOZ folder. For your own recordings, give a manifest;"
-        " `mmdep manifest` writes one."
-    )
+    # Anybody may name a file 101_audio.wav, so that alone does not make a folder E-DAIC.
+    own = r"\d+_(p\.(tar\.gz|tgz|tar)|(opensmile2|openface2|boaw_|bovw_|cnn_|densenet201|vgg16).*)|labels2019\.tar\.gz"
+    return EDAIC_LAYOUT if any(re.fullmatch(own, name) for name in files) else None
 
 
 def _ids_on_disk(files: Mapping[str, Path], layout: Layout) -> set[str]:

@@ -24,6 +24,7 @@ TEXTS = ("text", "transcript")
 MEDIA = ("audio", "video", "openface")
 CUTS = ("speaker", "rttm", "channel", "face", "start", "end")
 KNOWN = (*ID, *PERSON, *VISIT, *GENDER, *TOTALS, "split", "fold", *TEXTS, *MEDIA, *CUTS)
+NO_SCORES, NO_SCALE = "no scores to train on", "training needs --scale"
 SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev"),
@@ -46,15 +47,15 @@ class _Manifest:
         self.own_streams = [column_key(name) for name in table.header if ":" in column_key(name)]
         self.person_column = [name for name in PERSON if table.index(name) not in (None, table.index(*ID))]
         self.ids_repeat = len({file_id(row.text(*ID)) for row in table.rows}) < len(table.rows)
+        self.split_column = next(filter(self._filled, ("split", "fold")), None)
         self.spellings: dict[str, str] = {}
 
     def corpus(self, scale: str | None) -> Corpus:
         table, questionnaire = self.table, None
         with self._collecting("scores cannot be read", "", stops=self.labelled):
-            questionnaire = Questionnaire.find(table, scale, need_scale=self.labelled)
-            if self.labelled and not (questionnaire.total or questionnaire.items):
-                raise InputError(f"{table.place}: no `score` column. The header has: {some(table.header)}.")
+            questionnaire = Questionnaire.find(table, scale)
             self.findings += questionnaire.coding_findings()
+            self.findings += _lacks_for_training(questionnaire) if self.labelled else []
         rows = [row for row in table.rows if row.text(*ID)]
         for row in table.rows:
             if not row.text(*ID):
@@ -68,7 +69,7 @@ class _Manifest:
         used = {*map(column_key, (*KNOWN, *(questionnaire.items if questionnaire else ()))), *self.own_streams, ""}
         if unused := [name for name in table.header if column_key(name) not in used]:
             self.findings.append(Finding("noted", f"columns that mmdep does not use: {some(unused)}"))
-        return Corpus(recordings, "manifest", questionnaire and questionnaire.scale, self.findings)  # type: ignore[arg-type]
+        return Corpus(recordings, "manifest", questionnaire.scale if questionnaire else None, self.findings)
 
     @contextmanager
     def _collecting(self, kind: str, id: str, stops: bool = True) -> Iterator[None]:
@@ -85,7 +86,7 @@ class _Manifest:
         if row.text(*self.person_column) or visit:  # P01 and p01 are one person, typed twice
             person = self.spellings.setdefault(person.casefold(), person)
         recording = Recording(id, person, *self._sources(row, id), groups=people.gender_group(row.text(*GENDER)))
-        if questionnaire:
+        if questionnaire and (questionnaire.total or questionnaire.items):
             with self._collecting("bad score", id):
                 recording = replace(recording, score=questionnaire.score(row, id, self.findings))
                 if self.labelled and recording.score is None:
@@ -123,13 +124,13 @@ class _Manifest:
         split, fold = (row.text(name) if row.text(name).lower() not in MISSING else "" for name in ("split", "fold"))
         if split and split.lower() not in SPLITS:
             raise row.error(f"the split {split[:40]!r} is not train, dev or test.")
-        column = "split" if self._filled("split") else "fold" if self._filled("fold") else None
+        column = self.split_column
         if column and recording.score is not None and not (split if column == "split" else fold):
             raise row.error(f"{column} is empty. Fill it in, or empty the score to predict only.")
         return replace(recording, split=SPLITS.get(split.lower()), fold=file_id(fold) or None)
 
     def _filled(self, column: str) -> bool:
-        return self.table.index(column) is not None and any(row.text(column) for row in self.table.rows)
+        return any(row.text(column).lower() not in MISSING for row in self.table.rows)
 
     def _require_speaker(self, recording: Recording) -> None:
         if source := recording.sources.get("transcript") or recording.sources.get("rttm"):
@@ -137,6 +138,16 @@ class _Manifest:
                 said = "transcript" in recording.sources
                 rows = transcripts.parse_transcript(read_source(source), source) if said else []
                 to_speech(rows, recording, self.reading)
+
+
+def _lacks_for_training(questionnaire: Questionnaire) -> list[Finding]:
+    table, total = questionnaire.table, questionnaire.total
+    if not (total or questionnaire.items):
+        return [
+            Finding("error", NO_SCORES, "", f"{table.place}: no `score` column. The header has: {some(table.header)}.")
+        ]
+    cause = f"the column {total} does not say which questionnaire it is. Pass --scale phq8, phq9 or LOW:HIGH."
+    return [] if questionnaire.scale else [Finding("error", NO_SCALE, "", f"{table.place}: {cause}")]
 
 
 @contextmanager

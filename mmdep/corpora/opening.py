@@ -10,7 +10,7 @@ from mmdep.base.scales import Scale
 from mmdep.base.settings.features import ReadingSettings
 from mmdep.base.tables import column_key, file_id
 from mmdep.corpora import archives
-from mmdep.corpora.daic import read_daic
+from mmdep.corpora.daic import files_by_name, layout_of, read_daic
 from mmdep.corpora.manifest import read_manifest
 from mmdep.corpora.records import Corpus, Source
 
@@ -52,6 +52,11 @@ def open_corpus(
             Finding("left out", "known interruption", one.id) for one in corpus.recordings if one.interruptions
         ]
     return replace(corpus, findings=findings)
+
+
+def holds_a_corpus(folder: Path) -> bool:
+    """Whether `open_corpus` takes this folder: E-DAIC, DAIC-WOZ, or one with a manifest.csv."""
+    return (folder / "manifest.csv").is_file() or layout_of(files_by_name(folder), folder) is not None
 
 
 def add_stream(corpus: Corpus, option: str, folder: Path) -> Corpus:

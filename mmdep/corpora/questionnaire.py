@@ -32,7 +32,7 @@ MOST_BLANK_ITEMS = 2
 
 @dataclass(frozen=True)
 class Questionnaire:
-    """Where a table keeps its scores. `scale` is None only if it has none, or if none was asked for."""
+    """Where a table keeps its scores. `scale` is None if neither the user nor the header names it."""
 
     table: Table
     total: str | None
@@ -40,9 +40,7 @@ class Questionnaire:
     scale: Scale | None
 
     @classmethod
-    def find(
-        cls, table: Table, scale: str | None, wording: list[str] | None = None, *, need_scale: bool = True
-    ) -> Self:
+    def find(cls, table: Table, scale: str | None, wording: list[str] | None = None) -> Self:
         """`wording` is a second header that holds the questions, as Qualtrics writes one."""
         asked = Scale.parse(scale) if scale else None
         items = _item_columns(table, wording or table.header)
@@ -63,11 +61,6 @@ class Questionnaire:
                 return cls(table, total, tuple(items), asked or Scale.parse(version))
         if named and asked and asked.is_phq and asked.name != named[0]:
             raise InputError(f"{table.place}: the column {total} is not on --scale {scale}. Leave --scale out.")
-        if total and need_scale and not (asked or named):
-            raise InputError(
-                f"{table.place}: the column {total} does not say which questionnaire it is."
-                " Pass --scale phq8, --scale phq9 or --scale LOW:HIGH."
-            )
         return cls(table, total, (), asked or (Scale.parse(named[0]) if named else None))
 
     def score(self, row: Row, id: str, findings: list[Finding]) -> float | None:

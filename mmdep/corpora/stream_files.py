@@ -133,7 +133,8 @@ def _defects(stream: Stream, name: str, id: str) -> list[Finding]:
     found = []
     if missing := np.count_nonzero(np.isnan(stream.values)):
         found.append(Finding("left out", f"NaN or infinite cells in {name}", id, f"{missing} cells"))
-    if len(rows := np.flatnonzero(stream.valid)) > 1:
+    # A word of a bag that one interview never uses is no defect.
+    if len(rows := np.flatnonzero(stream.valid)) > 1 and not name.startswith(("boaw-", "bovw")):
         suspects = np.flatnonzero(~_varies(stream.values[rows[:: 1 + len(rows) // 32]]))
         if constant := np.count_nonzero(~_varies(stream.values[np.ix_(rows, suspects)])):
             found.append(Finding("noted", f"constant columns in {name}", id, f"{constant} columns"))

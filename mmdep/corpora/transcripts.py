@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import replace
 
 from mmdep.base.tables import Row, Table, column_key, decode, parse_table
+from mmdep.corpora.captions import parse_captions
 from mmdep.corpora.records import Source, Utterance
 from mmdep.corpora.sources import DAIC_WOZ, place
 
@@ -48,9 +49,7 @@ def parse_transcript(content: bytes, source: Source) -> list[Utterance]:
     """The rows in file order, with their times as written."""
     where = place(source)
     if where.lower().endswith(CAPTIONS):
-        from mmdep.corpora.captions import read_captions
-
-        return read_captions(source.path)
+        return parse_captions(decode(content, where), where)
     if not content.strip():
         return []
     if where.lower().endswith(".txt") and not _starts_with_header(text := decode(content, where)):
