@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, StringConstraints, ValidationError
 
-from mmdep.base.errors import InputError
+from mmdep.base.errors import Finding, InputError
 from mmdep.base.files import write_json
 from mmdep.base.tables import read_text
 
@@ -22,6 +22,7 @@ class Search(BaseModel):
     first_day: date | None = None  # both days are inside the window
     last_day: date | None = None
     label: bool | None = None
+    wanted: int = 50
     found: list[Annotated[str, StringConstraints(pattern=VIDEO_ID)]] = []  # in the order of the results
     next_page: str | None = None  # the Data API's token
     exhausted: bool = False  # there are no more results
@@ -32,12 +33,19 @@ class Search(BaseModel):
         window = f" ({self.first_day or ''}:{self.last_day or ''})" if self.first_day or self.last_day else ""
         return self.query + window
 
+    def covers(self, uploaded: date | None) -> bool:
+        return uploaded is None or (self.first_day or date.min) <= uploaded <= (self.last_day or date.max)
+
 
 class Index(BaseModel):
     format: Literal[1] = 1
     language: str = "en"
+    media: Literal["audio", "video"] | None = None
     searches: list[Search] = []
-    unavailable: dict[str, str] = {}  # why, by video id
+    # By video id, for those that have no info file:
+    unavailable: dict[str, str] = {}  # why
+    outside: dict[str, date] = {}  # its day of upload, which lies in no window of the searches that found it
+    failed: dict[str, str] = {}  # the error; the next run tries again
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -49,6 +57,13 @@ class Index(BaseModel):
                 f"{folder / INDEX}: not a collection of format 1, which this mmdep reads "
                 f"({'.'.join(map(str, first['loc'])) or 'file'}: {first['msg']})."
             ) from error
+
+    def findings(self) -> list[Finding]:
+        return [
+            *(Finding("left out", f"video {why}", video_id) for video_id, why in self.unavailable.items()),
+            *(Finding("left out", "video uploaded outside the window", video_id) for video_id in self.outside),
+            *(Finding("left out", "video could not be fetched", *failure) for failure in self.failed.items()),
+        ]
 
     def write(self, folder: Path) -> None:
         write_json(folder / INDEX, self.model_dump(mode="json"))

@@ -56,8 +56,6 @@ def open_videos(
     by_video: dict[str, list[Sighting]] = defaultdict(list)
     for sighting in sightings:
         by_video[sighting.id].append(sighting)
-    for seen in by_video.values():
-        seen.sort(key=lambda sighting: not sighting.bag)  # a row outside the bags must not change what is trained on
     recordings = [_recording(seen, findings) for seen in by_video.values()]
     named = _named(sightings, positive, negative, path, findings) if sightings else {}
     bags = _bags(sightings, list(by_video), named, findings, names_overrule=path.is_dir())
@@ -80,6 +78,7 @@ def _first(seen: list[Sighting], field: str) -> str:
 
 def _recording(seen: list[Sighting], findings: list[Finding]) -> Recording:
     video_id = seen[0].id
+    seen = [one for one in seen if one.bag] or seen  # a row outside the bags must not change what is trained on
     texts = {
         "metadata": f"{_first(seen, 'title')}\n{_first(seen, 'description')}".strip(),
         "transcript": _first(seen, "transcript"),

@@ -149,7 +149,7 @@ def _in_bag(video: Sighting, parent: Path, search_folders: set[Path]) -> Sightin
 def _in_collected_bags(videos: list[Sighting], folder: Path, findings: list[Finding]) -> list[Sighting]:
     index = Index.read(folder)
     by_id = {video.id: video for video in videos}
-    findings += [Finding("left out", f"video {why}", video_id) for video_id, why in index.unavailable.items()]
+    findings += [finding for finding in index.findings() if finding.id not in by_id]
     sightings = []
     for search in index.searches:
         if search.members is None:

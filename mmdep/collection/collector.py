@@ -1,0 +1,159 @@
+"""Searches into a folder. A video's info file is written last, so what has one is whole and is not fetched again."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from mmdep.base.errors import InputError
+from mmdep.base.files import atomic, cache_folder, digest, write_json
+from mmdep.base.progress import progress
+from mmdep.collection.data_api import DataApi
+from mmdep.collection.downloader import WATCH, Downloader
+from mmdep.collection.outcomes import Failed, Paused, Unavailable
+from mmdep.corpora.searches import INDEX, VIDEO_ID, VIDEOS, Index, Search
+from mmdep.corpora.ytdlp import INFO, read_info, top_comments
+
+KEPT = ("title", "description", "upload_date", "duration")  # yt-dlp's own info also holds the collector's IP address
+KEPT_COMMENTS = 20
+FAILURES_IN_A_ROW = 5
+
+
+@contextmanager
+def claim(out: Path) -> Iterator[Index]:
+    """The folder's index, for this command alone, with what a killed command left behind cleared away."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"--out {out}: that is a file. Name a folder.")
+    if not (out / INDEX).exists() and any(out.glob("[!.]*")):
+        raise InputError(f"{out}: the folder is not empty, and is not a collection. Choose another --out.")
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(out / ".lock").acquire(blocking=False)
+    except filelock.Timeout as error:
+        raise InputError(f"{out}: another command is collecting into this folder.") from error
+    with lock:
+        for partial in (*out.glob(".partial-*"), *(out / VIDEOS).glob(".partial-*")):
+            partial.unlink()
+        yield Index.read(out) if (out / INDEX).exists() else Index()
+
+
+def run_searches(out: Path, index: Index, key: str | None, pause: float) -> str | None:
+    """Finish every search of the index. Returns why it had to stop early, if it did."""
+    # Not inside `out`: yt-dlp would expand a $ or ~ in the user's path.
+    stage = cache_folder("downloads") / digest(out.resolve())
+    with ExitStack() as stack:
+        stack.callback(shutil.rmtree, stage, ignore_errors=True)
+        api = stack.enter_context(closing(DataApi(key, index.language, pause))) if key else None
+        downloader = Downloader(stage, index.language, index.media, pause, comments=api is None)
+        try:
+            Collector(out, index, stack.enter_context(closing(downloader)), api).run()
+        except Paused as reason:
+            return str(reason)
+    return None
+
+
+class Collector:
+    def __init__(self, out: Path, index: Index, downloader: Downloader, api: DataApi | None) -> None:
+        self.out, self.index, self.downloader, self.api = out, index, downloader, api
+        self.uploaded: dict[str, date | None] = {}  # of the videos that have an info file
+        self.tried: set[str] = set()
+        self.failures_in_a_row = 0
+
+    def run(self) -> None:
+        searches = self.index.searches
+        self.index.write(self.out)
+        # All searches come first, so that a video is judged once, against every window in which it was found.
+        for search in progress(searches, "Searching", len(searches)):
+            self._search(search)
+        for search in searches:
+            results = search.found[: search.wanted]
+            for video_id in progress(results, f"Fetching {search.name}", len(results)):
+                self._visit(video_id)
+            search.members = [one for one in results if one in self.uploaded and search.covers(self.uploaded[one])]
+            self.index.write(self.out)
+
+    def _search(self, search: Search) -> None:
+        while not search.exhausted and len(search.found) < search.wanted:
+            try:
+                ids, search.next_page = (self.api or self.downloader).search(search)
+            except (Failed, Unavailable) as error:
+                search.next_page = None  # the token may have expired
+                self.index.write(self.out)
+                raise Paused(f"the search {search.name!r} failed: {error}") from None
+            search.found = list(dict.fromkeys(search.found + [one for one in ids if re.fullmatch(VIDEO_ID, one)]))
+            search.exhausted = search.next_page is None
+            self.index.write(self.out)
+
+    def _visit(self, video_id: str) -> None:
+        if video_id in self.tried:
+            return
+        self.tried.add(video_id)
+        index, stored = self.index, self._stored(video_id)
+        if stored:
+            self.uploaded[video_id] = _upload_day(stored)
+        whole = stored and index.media in (None, stored.get("media"))
+        unwanted = video_id in index.outside and not self._wanted(video_id, index.outside[video_id])
+        if whole or unwanted or video_id in index.unavailable:
+            return
+        failed_before = index.failed.pop(video_id, None)
+        index.outside.pop(video_id, None)
+        try:
+            self._fetch(video_id)
+            self.failures_in_a_row = 0
+        except Unavailable as why:
+            index.unavailable[video_id] = str(why)
+        except Failed as error:
+            index.failed[video_id] = str(error)
+            self.failures_in_a_row += not failed_before  # old failures must not stop every later run
+        index.write(self.out)
+        if self.failures_in_a_row >= FAILURES_IN_A_ROW:
+            raise Paused(
+                f"{FAILURES_IN_A_ROW} videos in a row failed ({index.failed[video_id]}). "
+                "If YouTube has changed, `pip install -U yt-dlp` may help"
+            )
+
+    def _stored(self, video_id: str) -> dict[str, Any] | None:
+        with suppress(InputError):  # a missing or damaged info file is fetched anew
+            return read_info(self.out / VIDEOS / f"{video_id}{INFO}")
+        return None
+
+    def _wanted(self, video_id: str, uploaded: date | None) -> bool:
+        return any(search.covers(uploaded) and video_id in search.found for search in self.index.searches)
+
+    def _fetch(self, video_id: str) -> None:
+        info = (self.api or self.downloader).details(video_id)
+        if (uploaded := _upload_day(info)) and not self._wanted(video_id, uploaded):
+            self.index.outside[video_id] = uploaded
+            return
+        shutil.rmtree(self.downloader.stage, ignore_errors=True)
+        if self.api:
+            info["comments"] = self.api.comments(video_id)
+            with suppress(Unavailable):  # the API describes videos that a visitor may not watch
+                info = self.downloader.download(self.downloader.details(video_id)) | info
+        else:
+            info = self.downloader.download(info)
+        for file in sorted(self.downloader.stage.glob("*")):
+            with atomic(self.out / VIDEOS / file.name) as partial:
+                shutil.move(file, partial)
+        write_json(self.out / VIDEOS / f"{video_id}{INFO}", self._kept(video_id, info))
+        self.uploaded[video_id] = uploaded
+
+    def _kept(self, video_id: str, info: dict[str, Any]) -> dict[str, Any]:
+        kept = {"id": video_id, **{name: info.get(name) for name in KEPT}, "webpage_url": WATCH + video_id}
+        kept |= {"language": self.index.language, "media": self.index.media}
+        if self.index.media:
+            kept["vcodec"] = info.get("vcodec")  # a .webm may be sound alone
+        if info.get("comments") is not None:
+            kept["comments"] = top_comments(info["comments"], KEPT_COMMENTS)
+        return {name: value for name, value in kept.items() if value is not None}
+
+
+def _upload_day(info: dict[str, Any]) -> date | None:
+    with suppress(ValueError):
+        return datetime.strptime(str(info.get("upload_date")), "%Y%m%d").date()
+    return None
