@@ -1,0 +1,223 @@
+"""`mmdep annotate-wild`: label videos from the labels of their bags."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from mmdep.api.wild_study import WildStudy, open_wild_study, shared_options
+from mmdep.base.errors import Finding, InputError, count_findings
+from mmdep.base.files import digest, stamp, write_json
+from mmdep.base.parallel import Compute
+from mmdep.base.progress import log
+from mmdep.base.settings.loading import Overrides, amend, load_settings
+from mmdep.base.settings.wild import WildSettings
+from mmdep.base.tables import write_csv
+from mmdep.encoders.features import Features
+from mmdep.encoders.registry import Plugin
+from mmdep.reports.html import write_report
+from mmdep.reports.wild import warnings_about
+from mmdep.runs import review
+from mmdep.runs.folder import Draft, Run, check_free, output_folder, write_run
+from mmdep.runs.wild import WildRun
+from mmdep.training.mil.annotator import DECIMALS, Annotator, fit
+from mmdep.training.mil.inputs import Inputs, Reader
+from mmdep.training.mil.results import Labelling
+from mmdep.training.transfer import load_encoders
+
+SAME_CONTENT = 1e-4  # a video whose probability from content moved by more than this has changed
+
+
+def annotate_wild(
+    videos: Path | str | None = None,
+    out: Path | str | None = None,
+    *,
+    demo: bool = False,
+    positive: Sequence[str] = (),
+    negative: Sequence[str] = (),
+    delta: float | None = None,
+    describe: str | None = None,
+    streams: str | Sequence[str] | None = None,
+    labels: Path | str | None = None,
+    supervised: bool = False,
+    model: Path | str | None = None,
+    encoders_from: Path | str | None = None,
+    seeds: int | None = None,
+    seed: int | None = None,
+    preset: str | None = None,
+    config: Path | str | None = None,
+    overrides: Overrides = (),
+    plugins: Sequence[Plugin] = (),
+    with_text: bool = False,
+    overwrite: bool = False,
+    device: str = "auto",
+    jobs: int | None = None,
+    cluster: str | None = None,
+) -> WildRun:
+    """Label `videos`, a yt-dlp folder or a table, and write the run to `out`. The arguments are the command's options.
+
+    A label means that a video appears to present the target. It is never a diagnosis.
+    """
+    options = shared_options(
+        streams,
+        positive,
+        negative,
+        delta=delta,
+        describe=describe,
+        supervised=supervised or None,
+        seeds=seeds,
+        seed=seed,
+    )
+    trained = None if model is None else WildRun.open(model)
+    if trained:
+        queries = {name: options.pop(name) or () for name in ("positive", "negative")}
+        if any(value is not None for value in (*options.values(), preset, config, encoders_from, overrides or None)):
+            raise InputError("--model trains nothing and uses that run's settings. Leave out the training options.")
+        settings = amend(trained.settings, queries)
+    else:
+        settings = load_settings(WildSettings, "wild", preset, config, overrides, options)
+    compute, folder = Compute(jobs, device, cluster), output_folder(out, "demo-wild" if demo else None)
+    check_free(folder, overwrite)
+    source = trained.run if trained else None if encoders_from is None else Run.open(encoders_from)
+    study = open_wild_study(videos, demo, settings, labels, plugins, require_bags=not trained)
+    training = study.in_bags(study.videos.bags)
+    if trained:
+        features, names = Features(study.recordings, trained.streams, study.registry, study.settings, compute), []
+    else:
+        if settings.supervised:
+            study.supervision(training := study.labelled(training))  # refuses too few labels before any long work
+        features, names = study.extract(training, compute)
+    taught = study.truth if settings.supervised else None
+    fingerprint = digest(features.fingerprint(), study.videos.bags, taught, source and stamp(source.path / "run.json"))
+    with write_run(folder, "wild", study.settings, fingerprint, overwrite) as draft:
+        if trained:
+            outcome = _apply(trained, study, features, draft, compute)
+        else:
+            outcome = _train(study, features, names, training, source, draft, compute)
+        labelling = _save(outcome, study, features, draft, with_text)
+        write_report(draft.as_run())
+        entries = review.choose(
+            study.videos, labelling.probability, labelling.threshold, settings.review, settings.seed
+        )
+        review.write_sheet(draft.files / review.SHEET, review.keep_typed(entries, folder))
+    run = WildRun.open(folder)
+    for warning in warnings_about(run):
+        log.warning("Warning: %s", warning)
+    return run
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    annotator: Annotator
+    reader: Reader
+    inputs: Inputs
+    content: np.ndarray  # as in Labelling
+    probability: np.ndarray
+    trained_on: np.ndarray
+    shares: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+def _train(
+    study: WildStudy,
+    features: Features,
+    names: list[str],
+    training: np.ndarray,
+    source: Run | None,
+    draft: Draft,
+    compute: Compute,
+) -> _Outcome:
+    settings, description = study.settings, study.description(names, compute)
+    timed = {name: settings.network.encoder for name in names if not study.registry[name].text_model}
+    started = load_encoders(source, features, timed) if source else {}
+    draft.info |= {"encoders_taken": list(started), "model": None}
+    if source and source.info.get("roster"):
+        draft.info["roster"] = source.info["roster"]  # the encoders have seen those people
+    reader = Reader.fit(features, names, training, settings, started, draft.work)
+    inputs = reader.read(features, settings, draft.work)
+    training = training[inputs.usable[training]]
+    bags, bagging = (
+        ([], study.supervision(training)) if settings.supervised else study.bagging(study.videos.bags, training)
+    )
+    fitted = fit(inputs.take(training), bagging, settings, compute, draft.work, description, started)
+    contrast, networks = fitted.annotator.probabilities(inputs, compute.device)
+    content = contrast + networks
+    probability = content[:, 0].copy()
+    if fitted.own is not None:
+        probability[training] = (1 - fitted.annotator.network_share) * fitted.own + networks[training, 0]
+    shares = {} if fitted.shares is None else dict(zip(bags, fitted.shares, strict=True))
+    return _Outcome(
+        fitted.annotator, reader, inputs, content, probability, np.isin(inputs.recordings, training), shares
+    )
+
+
+def _apply(trained: WildRun, study: WildStudy, features: Features, draft: Draft, compute: Compute) -> _Outcome:
+    annotator, reader = Annotator.load(trained.path, trained.settings)
+    draft.info |= {key: trained.run.info[key] for key in ("encoders_taken", "roster") if key in trained.run.info}
+    draft.info["model"] = trained.path.resolve().name
+    inputs = reader.read(features, study.settings, draft.work)
+    if not inputs.usable.any():
+        raise InputError(f"No video has any of the streams of {trained.path}: {', '.join(trained.streams)}.")
+    content = np.add(*annotator.probabilities(inputs, compute.device))
+    # The model is too sure of the videos that it learned from, so they keep the probability that training gave them.
+    before = trained.details.merge(trained.labels).set_index("video_id").reindex([one.id for one in study.recordings])
+    seen = (
+        (before["trained_on"] == 1) & ((before["content_probability"] - content[:, 0]).abs() < SAME_CONTENT)
+    ).to_numpy()
+    outcome = _Outcome(annotator, reader, inputs, content, np.where(seen, before["probability"], content[:, 0]), seen)
+    same_bags = {
+        bag["bag"]: np.array([bag["share"], bag["low"], bag["high"]], float)
+        for bag in trained.metrics["bags"]
+        if (now := study.videos.bags.get(bag["bag"]))
+        and len(now.members) == bag["videos"]
+        and seen[list(now.members)].all()
+    }
+    return replace(outcome, shares=same_bags)
+
+
+def _save(outcome: _Outcome, study: WildStudy, features: Features, draft: Draft, with_text: bool) -> Labelling:
+    annotator, inputs, settings = outcome.annotator, outcome.inputs, study.settings
+    probability = np.where(inputs.usable, outcome.probability, 0).round(DECIMALS)
+    labelling = Labelling(
+        study.videos,
+        inputs.streams,
+        probability,
+        outcome.content,
+        inputs.present,
+        outcome.trained_on,
+        annotator.threshold,
+        outcome.shares,
+    )
+    memorised = outcome.trained_on & (settings.supervised and bool(annotator.members))
+    fair = {one for one, seen in zip(labelling.ids, memorised, strict=True) if not seen}
+    fair = fair if study.sample is None else fair & study.sample
+    quality, curves = labelling.measure({one: label for one, label in study.truth.items() if one in fair})
+    findings = [*study.findings, *features.findings()]
+    findings += [
+        Finding("left out", "no usable stream, so labelled 0", labelling.ids[at])
+        for at in np.flatnonzero(~inputs.usable)
+    ]
+    about = dict(annotator.about)
+    losses = about.pop("held_out_losses", [])
+    truth = {"videos": len(study.truth), "random_sample_only": study.sample is not None}
+    rest = {
+        "quality": quality,
+        "true_labels": truth,
+        "synthetic": study.videos.corpus.synthetic,
+        "findings": count_findings(findings),
+    }
+    write_json(draft.files / "metrics.json", about | labelling.summary() | rest)
+    write_json(
+        draft.files / "curves.json",
+        {"histograms": labelling.histograms(), "precision_recall": curves, "held_out_losses": losses},
+    )
+    write_csv(draft.files / "labels.csv", labelling.labels())
+    write_csv(draft.files / "details.csv", labelling.details(with_text))
+    annotator.save(draft.files, outcome.reader)
+    recipes = dict.fromkeys(inputs.documents, settings.text.model)
+    recipes |= {name: transform.reduction.layout.recipe for name, (transform, _) in inputs.timed.items()}
+    draft.info["streams"] = {
+        name: {"modality": study.registry[name].modality, "recipe": one} for name, one in recipes.items()
+    }
+    draft.info["seeds"] = list(range(settings.seed, settings.seed + max(1, len(annotator.members))))
+    return labelling

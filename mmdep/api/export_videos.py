@@ -1,0 +1,51 @@
+"""`mmdep export-videos`: the videos that a run selected, as a manifest."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+
+from mmdep.api.wild_study import open_wild_study
+from mmdep.base.errors import InputError, some
+from mmdep.base.progress import log
+from mmdep.base.settings.loading import amend
+from mmdep.base.tables import write_csv
+from mmdep.runs.wild import WildRun
+
+
+def export_videos(
+    run: Path | str,
+    videos: Path | str | None,
+    out: Path | str,
+    *,
+    demo: bool = False,
+    labels: Path | str | None = None,
+    overwrite: bool = False,
+) -> pd.DataFrame:
+    """Write the videos that the run's labels.csv marks 1 as a manifest for `predict` or, once scored, `train-avec`.
+
+    True `labels`, such as a filled review sheet, overrule the run's.
+    """
+    labelled, out = WildRun.open(run), Path(out)
+    if out.exists() and not overwrite:
+        raise InputError(f"{out}: that file exists. Choose another --out, or pass --overwrite.")
+    settings = amend(labelled.settings, {"positive": (), "negative": ()})
+    study = open_wild_study(videos, demo, settings, labels, (), require_bags=False)
+    said = dict(zip(labelled.labels["video_id"], labelled.labels["predicted"], strict=True))
+    said |= study.truth if labels else {}
+    chosen = [recording for recording in study.recordings if said.get(recording.id)]
+    if not chosen:
+        raise InputError(f"{labelled.path / 'labels.csv'} marks none of these videos with 1.")
+    rows = [
+        {"id": recording.id, "score": "", "text": recording.texts.get("transcript", "")}
+        | {kind: os.path.relpath(source.path, out.parent.resolve()) for kind, source in recording.sources.items()}
+        for recording in chosen
+        if recording.sources or "transcript" in recording.texts
+    ]
+    if not rows:
+        raise InputError("None of the selected videos has a transcript, audio or video, and a manifest needs one.")
+    if empty := sorted({recording.id for recording in chosen} - {row["id"] for row in rows}):
+        log.warning("Left out, with no transcript or media: %s", some(empty))
+    manifest = pd.DataFrame(rows).fillna("")
+    write_csv(out, manifest)
+    return manifest

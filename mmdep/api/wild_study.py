@@ -1,0 +1,133 @@
+"""What `annotate-wild` and `reproduce wild` both start from: the videos, their true labels and their streams."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mmdep.base.errors import Finding, InputError, raise_errors, some
+from mmdep.base.parallel import Compute
+from mmdep.base.progress import log
+from mmdep.base.settings.wild import WildSettings
+from mmdep.base.tables import file_id
+from mmdep.corpora.records import Recording
+from mmdep.corpora.synthetic import youtube
+from mmdep.corpora.videos import Videos, open_videos, read_video_labels
+from mmdep.encoders.features import Features
+from mmdep.encoders.registry import Plugin, Registry
+from mmdep.runs.review import random_sample
+from mmdep.training.mil.bags import Bagging
+
+
+@dataclass(frozen=True)
+class WildStudy:
+    videos: Videos
+    settings: WildSettings
+    registry: Registry
+    truth: dict[str, bool]  # by video id
+    sample: set[str] | None  # where the labels come from a review sheet, its random rows
+    findings: list[Finding]
+
+    @property
+    def recordings(self) -> list[Recording]:
+        return self.videos.corpus.recordings
+
+    def by_id(self, videos: Iterable[int]) -> np.ndarray:
+        """Distinct videos in the order of their ids, so that neither row order nor other rows change a result."""
+        return np.array(sorted(set(videos), key=lambda index: self.recordings[index].id), int)
+
+    def in_bags(self, names: Iterable[str]) -> np.ndarray:
+        return self.by_id(index for name in names for index in self.videos.bags[name].members)
+
+    def true_labels(self, videos: Iterable[int]) -> np.ndarray:
+        return np.array([self.truth[self.recordings[index].id] for index in videos], bool)
+
+    def labelled(self, videos: Iterable[int]) -> np.ndarray:
+        return self.by_id(index for index in videos if self.recordings[index].id in self.truth)
+
+    def bagging(self, names: Iterable[str], videos: np.ndarray) -> tuple[list[str], Bagging]:
+        """The named bags that hold any of `videos`, and their rows, whose `video` indexes `videos`."""
+        place, bags = {index: at for at, index in enumerate(videos)}, self.videos.bags
+        held = {name: sorted(place[one] for one in bags[name].members if one in place) for name in sorted(names)}
+        kept = [name for name, members in held.items() if members]
+        labels = np.array([bags[name].label for name in kept], bool)
+        if labels.all() or not labels.any():
+            kind = "negative" if labels.any() else "positive"
+            raise InputError(f"No video in a {kind} bag has any of the chosen streams. `mmdep check` shows why.")
+        bag = np.repeat(np.arange(len(kept)), [len(held[name]) for name in kept])
+        return kept, Bagging(bag, np.concatenate([held[name] for name in kept]), labels, self.settings.delta)
+
+    def supervision(self, videos: np.ndarray) -> Bagging:
+        labels = self.true_labels(videos)
+        if min(labels.sum(), (~labels).sum()) < 2:
+            raise InputError(
+                f"Supervised training needs true labels of both kinds on videos in bags; got {labels.sum()} positive "
+                f"and {(~labels).sum()} negative. Add a `label` column, or pass --labels."
+            )
+        return Bagging.singly(labels, np.arange(len(videos)))
+
+    def extract(self, training: np.ndarray, compute: Compute) -> tuple[Features, list[str]]:
+        """The selected streams of all videos, and the names of those that `training` has."""
+        selection = self.registry.select(self.settings.select, self.settings.streams)
+        wanted = [name for names in selection.values() for name in names]
+        features = Features(self.recordings, wanted, self.registry, self.settings, compute)
+        return features, features.available(selection, True, training.tolist())
+
+    def description(self, names: Sequence[str], compute: Compute) -> np.ndarray | None:
+        """The vector of --describe."""
+        if not (text := (self.settings.describe or "").strip()):
+            return None
+        if self.settings.learner != "contrast" or {"transcript", "metadata", "comments"}.isdisjoint(names):
+            raise InputError("--describe needs the default learner and a text stream. Leave it out, or use both.")
+        described = [Recording("description", "description", texts={"metadata": text})]
+        return Features(described, ["metadata"], self.registry, self.settings, compute).mean_vectors("metadata")[0][0]
+
+
+def shared_options(
+    streams: str | Sequence[str] | None, positive: Sequence[str], negative: Sequence[str], **others: Any
+) -> dict[str, Any]:
+    """A command's arguments as settings; None for those that were not given."""
+    queries = {"positive": positive, "negative": negative}
+    given = {key: (value,) if isinstance(value, str) else tuple(value) or None for key, value in queries.items()}
+    return {"select": streams if streams is None or isinstance(streams, str) else ",".join(streams), **given, **others}
+
+
+def open_wild_study(
+    path: Path | str | None,
+    demo: bool,
+    settings: WildSettings,
+    labels: Path | str | None,
+    plugins: Sequence[Plugin],
+    require_bags: bool = True,
+) -> WildStudy:
+    if demo == (path is not None):
+        raise InputError("Give a yt-dlp folder or a table of videos, or --demo for synthetic data; not both.")
+    if path is None:
+        path = youtube.demo_videos()
+        log.info("The synthetic videos are in %s", path)
+        labels = labels or path / youtube.TRUTH
+        if not (settings.positive or settings.negative):
+            settings = settings.model_copy(
+                update={"positive": youtube.DEMO_POSITIVE, "negative": youtube.DEMO_NEGATIVE}
+            )
+    videos = open_videos(path, positive=settings.positive, negative=settings.negative, require_bags=require_bags)
+    raise_errors(videos.corpus.findings)
+    truth, sample, findings = videos.labels, None, list(videos.corpus.findings)
+    if labels is not None:
+        truth, sample = _read_truth(Path(labels), videos, findings)
+    return WildStudy(videos, settings, Registry(plugins, videos.corpus.recordings), truth, sample, findings)
+
+
+def _read_truth(path: Path, videos: Videos, findings: list[Finding]) -> tuple[dict[str, bool], set[str] | None]:
+    ids = [recording.id for recording in videos.corpus.recordings]
+    known = {file_id(one): one for one in ids} | {one: one for one in ids}
+    given, sample = read_video_labels(path), random_sample(path)
+    found = {typed: known.get(typed) or known.get(file_id(typed)) for typed in given}
+    if not any(found.values()):
+        cause = f"none of its ids ({some(given, 3)}) is among the videos" if given else "no row has a label of 1 or 0"
+        raise InputError(f"--labels {path}: {cause}.")
+    findings += [Finding("left out", "label of an unknown video", typed) for typed, one in found.items() if not one]
+    truth = {one: given[typed] for typed, one in found.items() if one}
+    return truth, None if sample is None else {one for typed, one in found.items() if one and typed in sample}

@@ -1,0 +1,54 @@
+"""How well videos were labelled: precision, recall, F1 and average precision."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mmdep.evaluation.bootstrap import Estimate, estimate, resample_weights
+
+CURVE_POINTS = 200
+
+
+def f1_score(truth: np.ndarray, predicted: np.ndarray) -> float:
+    """NaN when nothing is positive and nothing was called so."""
+    return float(_decision_metrics(np.ones((1, len(truth))), truth, predicted)["f1"][0])
+
+
+def quality(
+    truth: np.ndarray, probability: np.ndarray, predicted: np.ndarray, groups: Sequence[object] | np.ndarray
+) -> dict[str, Estimate]:
+    """Each metric with its bootstrap interval over `groups`. `truth` and `predicted` are boolean."""
+
+    def metrics(weights: np.ndarray) -> dict[str, np.ndarray]:
+        _, precision, recall = _curves(weights, truth, probability)
+        average = (np.diff(recall, prepend=0) * np.nan_to_num(precision)).sum(axis=1)
+        return _decision_metrics(weights, truth, predicted) | {"average_precision": average}
+
+    blocks = [metrics(weights) for weights in resample_weights(groups)]
+    return {
+        name: estimate(value[0], np.concatenate([block[name] for block in blocks]))
+        for name, value in metrics(np.ones((1, len(truth)))).items()
+    }
+
+
+def precision_recall(truth: np.ndarray, probability: np.ndarray) -> dict[str, np.ndarray]:
+    """The curve, from the highest threshold down, thinned for drawing."""
+    thresholds, precision, recall = _curves(np.ones((1, len(truth))), truth, probability)
+    kept = np.unique(np.linspace(0, len(thresholds) - 1, CURVE_POINTS).round().astype(int))
+    return {"threshold": thresholds[kept], "precision": precision[0, kept], "recall": recall[0, kept]}
+
+
+def _decision_metrics(weights: np.ndarray, truth: np.ndarray, predicted: np.ndarray) -> dict[str, np.ndarray]:
+    hits, positives, called = weights @ (truth & predicted), weights @ truth, weights @ predicted
+    with np.errstate(invalid="ignore"):
+        return {"precision": hits / called, "recall": hits / positives, "f1": 2 * hits / (positives + called)}
+
+
+def _curves(weights: np.ndarray, truth: np.ndarray, probability: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The distinct thresholds, falling, and (resamples, thresholds) precision and recall at each."""
+    order = np.argsort(-probability, kind="stable")
+    last_of_tie = np.flatnonzero(np.diff(probability[order], append=-np.inf))
+    ranked = weights[:, order]
+    hits = np.cumsum(ranked * truth[order], axis=1)[:, last_of_tie]
+    with np.errstate(invalid="ignore"):
+        return probability[order][last_of_tie], hits / np.cumsum(ranked, axis=1)[:, last_of_tie], hits / hits[:, -1:]

@@ -1,0 +1,116 @@
+"""What `annotate-wild` prints. The plain sentences are the same in the report."""
+
+from collections.abc import Collection
+
+from mmdep.base.settings.loading import load_settings
+from mmdep.base.settings.wild import WildSettings
+from mmdep.reports.terminal import findings, interval, number, table
+from mmdep.reports.verdicts import SYNTHETIC
+from mmdep.runs.review import SHEET
+from mmdep.runs.wild import WildRun
+
+NOT_A_DIAGNOSIS = "A label of 1 means that a video appears to present the target. It is never a diagnosis."
+PARTS = {"all": "All labelled", "in_bags": "In bags", "outside_bags": "Outside bags"}
+METRICS = {"precision": "Precision", "recall": "Recall", "f1": "F1", "average_precision": "Average precision"}
+WEAK_FROM = 0.01  # a p-value
+BAGS_SHOWN = 24
+
+
+def warnings_about(run: WildRun) -> list[str]:
+    """Why the labels should not be trusted as they are."""
+    metrics, found = run.metrics, []
+    more = "Add bags" + ("." if run.settings.describe else ", or say what you are looking for with --describe.")
+    if metrics["separable"] is False:
+        found.append(
+            f"The positive and negative bags cannot be told apart (p = {metrics['p_value']:.2f}), "
+            f"so nothing is labelled. {more}"
+        )
+    elif metrics["separable"] and metrics["p_value"] > WEAK_FROM:
+        found.append(
+            f"The bags differ only weakly (p = {metrics['p_value']:.2f}), so many labels will be wrong. {more}"
+        )
+    if metrics["repeats_query"] and not run.settings.supervised:
+        found.append(
+            f"The labels merely repeat the query: {metrics['agreement_with_bag_labels']:.0%} agree with their bag's, "
+            'so they may follow the genre and not the target. Add negative bags of the same genre (such as "daily vlog"), '
+            "or pass --describe."
+        )
+    return found
+
+
+def of_settings(settings: WildSettings, streams: Collection[str], synthetic: bool) -> list[str]:
+    """What a reader must know before any figure."""
+    notes = [SYNTHETIC] if synthetic else []
+    usual = load_settings(WildSettings, "wild", settings.preset).text.model
+    if settings.text.model != usual and {"transcript", "metadata", "comments"}.intersection(streams):
+        notes.append(f"Substitution: text.model is {settings.text.model}, not the preset's {usual}.")
+    return notes
+
+
+def caveats(run: WildRun) -> list[str]:
+    metrics, info = run.metrics, run.run.info
+    notes = of_settings(run.settings, run.streams, metrics["synthetic"])
+    if info["model"]:
+        notes.append(f"Labelled with the model of {info['model']}; nothing was trained.")
+    if info["encoders_taken"]:
+        notes.append(f"Started from another run's encoders: {', '.join(info['encoders_taken'])}.")
+    if run.settings.supervised:
+        notes.append("Supervised: trained on true labels, as an upper bound.")
+    if metrics.get("split_by_prototype"):
+        notes.append("The bags differ as wholes, so the description alone chose among the videos of positive bags.")
+    if metrics["true_labels"]["random_sample_only"]:
+        notes.append("Quality is estimated from the review sheet's random sample only.")
+    if metrics["true_labels"]["videos"] and not metrics["quality"]:
+        notes.append("No quality is given: every labelled video was trained on, or is outside the random sample.")
+    return notes
+
+
+def annotation_text(run: WildRun) -> str:
+    metrics = run.metrics
+    head = [
+        f"{metrics['predicted']} of {metrics['videos']} videos labelled 1; threshold {metrics['threshold']:.2f}.",
+        f"Preset {run.settings.preset}; streams: {', '.join(run.streams)}.",
+        *caveats(run),
+        *warnings_about(run),
+    ]
+    ending = [
+        findings(metrics["findings"]),
+        NOT_A_DIAGNOSIS,
+        f"Labels: {run.path / 'labels.csv'}",
+        f"To measure them, fill in the label column of {run.path / SHEET} and pass it to --labels.",
+    ]
+    return "\n\n".join(
+        filter(None, ["\n".join(head), _bags(metrics), _quality(metrics), "\n".join(filter(None, ending))])
+    )
+
+
+def _bags(metrics: dict) -> str:
+    if not (bags := metrics["bags"]):
+        return ""
+    rows = [
+        (
+            bag["bag"][:60],
+            bag["label"],
+            bag["videos"],
+            bag["predicted"],
+            number(bag["share"]) if bag["low"] is None else interval(bag | {"value": bag["share"]}),
+        )
+        for bag in bags[:BAGS_SHOWN]
+    ]
+    lines = [table(["Bag", "Label", "Videos", "Labelled 1", "Share of positives [90%]"], rows)]
+    if len(bags) > BAGS_SHOWN:
+        lines.append(f"metrics.json has {len(bags) - BAGS_SHOWN} more bags.")
+    return "\n".join([*lines, f"Agreement with copying the bag's label: {metrics['agreement_with_bag_labels']:.0%}."])
+
+
+def _quality(metrics: dict) -> str:
+    rows = [
+        (
+            PARTS[name],
+            part["videos"],
+            *(interval(part[one]) for one in METRICS),
+            number(part["f1_of_copying_bag_labels"]),
+        )
+        for name, part in metrics["quality"].items()
+    ]
+    return table(["Quality [95%]", "Videos", *METRICS.values(), "F1 of copying"], rows) if rows else ""

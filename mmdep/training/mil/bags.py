@@ -1,0 +1,82 @@
+"""Bags as arrays, and what their labels say about the videos in them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from mmdep.base.errors import InputError, some
+
+
+def skew(sizes: np.ndarray, delta: float) -> np.ndarray:
+    """k * delta of Correia et al. (2020). A `delta` below 1 is a fraction; otherwise it is a count, at most k."""
+    if delta <= 0 or (delta > 1 and delta != int(delta)):
+        raise InputError(f"delta is a fraction below 1 or a whole number of videos, not {delta:g}.")
+    return sizes * delta if delta < 1 else np.minimum(sizes, delta)
+
+
+def positives_needed(sizes: np.ndarray, delta: float) -> np.ndarray:
+    """The fewest positives that make a bag positive (eq. 3)."""
+    return np.ceil(np.round(skew(sizes, delta), 9)).clip(1).astype(int)  # 0.07 * 100 is a little over 7
+
+
+def held_out(labels: np.ndarray, share: float, random: np.random.Generator) -> np.ndarray:
+    """A mask over `share` of the bags of each label: at least one, unless it is the label's only bag."""
+    held = np.zeros(len(labels), bool)
+    for label in np.unique(labels) if share else ():
+        bags = random.permutation(np.flatnonzero(labels == label))
+        held[bags[: min(max(1, round(share * len(bags))), len(bags) - 1)]] = True
+    return held
+
+
+@dataclass(frozen=True)
+class Bagging:
+    """One row for each time that a video is in a bag."""
+
+    bag: np.ndarray  # (rows,) from 0
+    video: np.ndarray  # (rows,) from 0
+    labels: np.ndarray  # (bags,) boolean
+    delta: float
+
+    @classmethod
+    def of(cls, labels: np.ndarray, bags: np.ndarray, videos: np.ndarray, delta: float) -> Self:
+        """From each row's bag label, bag id and video id. Bags and videos are numbered in the order of their ids."""
+        names, first, bag = np.unique(bags, return_index=True, return_inverse=True)
+        if not np.isin(labels, (0, 1)).all():
+            raise InputError(f"Expected bag labels of 0 and 1; got {some(map(str, np.unique(labels)))}.")
+        if len(mixed := np.unique(bag[labels != labels[first][bag]])):
+            raise InputError(f"Expected one label for each bag; these have two: {some(map(str, names[mixed]))}.")
+        if len(np.unique(labels)) < 2:
+            raise InputError("Expected both positive and negative bags; got one kind.")
+        return cls(bag, np.unique(videos, return_inverse=True)[1], labels[first].astype(bool), delta)
+
+    @classmethod
+    def singly(cls, labels: np.ndarray, videos: np.ndarray) -> Self:
+        """Each video as a bag of its own, which makes the learning supervised."""
+        return cls(np.arange(len(videos)), videos, labels.astype(bool), 1)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.bag)
+
+    @cached_property
+    def positive(self) -> np.ndarray:
+        """(rows,) the label of each row's bag."""
+        return self.labels[self.bag]
+
+    @cached_property
+    def share_bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The lowest and highest share of positives that each bag's label allows."""
+        needed = positives_needed(self.sizes, self.delta)
+        return np.where(self.labels, needed / self.sizes, 0), np.where(self.labels, 1, (needed - 1) / self.sizes)
+
+    def members(self) -> list[np.ndarray]:
+        """Each bag's rows."""
+        return np.split(np.argsort(self.bag, kind="stable"), self.sizes.cumsum()[:-1])
+
+    def means(self, values: np.ndarray) -> np.ndarray:
+        """(rows, ...) -> (bags, ...)"""
+        shares = (1 / self.sizes[self.bag]).astype(values.dtype)
+        return sparse.csr_array((shares, (self.bag, np.arange(len(self.bag))))) @ values

@@ -1,0 +1,210 @@
+"""The default learner, as a scikit-learn estimator over plain arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted
+
+from mmdep.base.arrays import prefixed, under
+from mmdep.base.errors import InputError
+from mmdep.training.mil.bags import Bagging, positives_needed
+from mmdep.training.mil.calibration import Calibration
+from mmdep.training.mil.contrast import Contrast, Direction
+from mmdep.training.mil.kernel import Kernel
+
+PENALTIES = {10.0: 0.6, 30.0: 0.2, 2.0: 0.2}  # each with its prior weight; the first is the one tested
+LEANS = {1.0: 0.5, 0.3: 0.5}  # the prototype's weight beside the learned score, likewise
+WHOLE_BAG_SHARE = 0.8  # from this share of positives, the contrast may have found only the query's genre
+
+
+class GeneralizedMIL(ClassifierMixin, BaseEstimator):
+    """Labels instances from the labels of their bags. A bag is positive when it holds at least `delta` positives.
+
+    `delta` is a fraction of the bag if below 1, otherwise a count. `widths` divides the columns into streams; a row
+    that lacks a stream has NaN in those columns. Columns of one stream should be on comparable scales.
+    The bags are separable if their p-value is at most `significance`; if not, `predict` calls nothing positive.
+
+    Fitting sets `threshold_`, `separable_`, `p_value_`, `held_out_` (each training row's probability from a fit
+    without it), `transduction_` (the same, given its bag too) and `bag_shares_` (each bag's share of positives with
+    90% bounds, in the order of the bag ids).
+    """
+
+    def __init__(
+        self, delta: float = 2, widths: Sequence[int] | None = None, significance: float = 0.1, random_state: int = 0
+    ) -> None:
+        self.delta = delta
+        self.widths = widths
+        self.significance = significance
+        self.random_state = random_state
+
+    def fit(
+        self,
+        features: ArrayLike,
+        bag_labels: ArrayLike,
+        bags: ArrayLike,
+        *,
+        ids: ArrayLike | None = None,
+        prototype: np.ndarray | None = None,
+    ) -> Self:
+        """Each row of `features` has its bag's label and id. Rows that are one instance in several bags share `ids`.
+
+        `prototype` is one row that points towards the positives, such as the vector of a description of them.
+        """
+        streams = self._streams(features)
+        ids = np.arange(len(streams[0])) if ids is None else ids
+        check_consistent_length(streams[0], bag_labels, bags, ids)
+        bagging = Bagging.of(np.asarray(bag_labels), np.asarray(bags), np.asarray(ids), self.delta)
+        random = np.random.default_rng(self.random_state)
+        self.kernels_, axes, rows, variances = zip(*(Kernel.fit(stream, random) for stream in streams), strict=True)
+        mapped = rows[0] if len(rows) == 1 else np.hstack(rows)
+        del rows
+        leans = self._streams(np.zeros((1, self.n_features_in_)) if prototype is None else [prototype])
+        self.leans_ = [np.nan_to_num(lean[0]) for lean in leans]
+        prior = self._similarities(streams).sum(axis=1)
+        prior_scale = max(prior.std(), 1e-12)
+
+        contrast = Contrast(mapped, bagging, prior / prior_scale, random)
+        direction, self.p_value_ = _average_candidates(contrast, variances)
+        self.separable_ = bool(self.p_value_ <= self.significance)
+        self.distinct_bags_ = bool(contrast.distinct)
+        copies_bags = direction.calibration.shares[1] >= WHOLE_BAG_SHARE and bagging.share_bounds[0].max() < 0.5
+        self.split_by_prototype_ = bool(prior.any() and self.separable_ and copies_bags)
+        if self.split_by_prototype_:
+            chosen = bagging.positive & (prior >= _two_means_cut(prior[bagging.positive]))
+            alone = Bagging.singly(chosen, bagging.video)
+            direction, _ = _average_candidates(Contrast(mapped, alone, prior / prior_scale, random), variances)
+            shares = np.array([0, chosen[bagging.positive].mean(), chosen.mean()])
+            direction = replace(direction, calibration=replace(direction.calibration, shares=shares))
+
+        per_stream = np.split(direction.weights, np.cumsum([len(one) for one in variances])[:-1])
+        self.weights_ = [one @ weights for one, weights in zip(axes, per_stream, strict=True)]
+        self.leans_ = [lean * (direction.lean / prior_scale) for lean in self.leans_]
+        self.offset_, self.calibration_ = direction.offset, direction.calibration
+        self.threshold_ = float(self.calibration_.threshold) if self.separable_ else 1.0
+        self.transduction_, self.bag_shares_ = self.calibration_.given_bags(direction.held_out, bagging)
+        self.held_out_ = self.probability(direction.held_out)
+        if not self.separable_:
+            self.transduction_, self.bag_shares_ = self.held_out_, self.bag_shares_ * np.nan
+        self.bag_rule_ = _bag_rule(_bag_statistics(direction.held_out, bagging), bagging.labels)
+        return self
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.array([0, 1])
+
+    @property
+    def n_features_in_(self) -> int:
+        return sum(len(kernel.centre) for kernel in self.kernels_)
+
+    def stream_scores(self, features: ArrayLike) -> np.ndarray:
+        """(rows, streams): what each stream adds to the score, and 0 where it is missing."""
+        check_is_fitted(self)
+        streams = self._streams(features)
+        if (width := sum(stream.shape[1] for stream in streams)) != self.n_features_in_:
+            raise InputError(f"Expected the {self.n_features_in_} columns of training; got {width}.")
+        learned = [one.score(*pair) for one, *pair in zip(self.kernels_, streams, self.weights_, strict=True)]
+        return np.column_stack(learned) + self._similarities(streams)
+
+    def decision_function(self, features: ArrayLike) -> np.ndarray:
+        """The score, in SDs of the training rows' held-out scores."""
+        return self.stream_scores(features).sum(axis=1) + self.offset_
+
+    def probability(self, scores: np.ndarray) -> np.ndarray:
+        """Of instances with these scores. Bags that are not separable give all of them the same."""
+        if not self.separable_:
+            return np.full(scores.shape, min(self.calibration_.shares[2], 0.5))
+        return special.expit(self.calibration_.logit(scores))
+
+    def predict_proba(self, features: ArrayLike) -> np.ndarray:
+        probability = self.probability(self.decision_function(features))
+        return np.column_stack([1 - probability, probability])
+
+    def predict(self, features: ArrayLike) -> np.ndarray:
+        return (self.predict_proba(features)[:, 1] >= self.threshold_).astype(int)
+
+    def predict_bags(self, features: ArrayLike, bags: ArrayLike) -> np.ndarray:
+        """A label for each bag, in the order of the bag ids."""
+        names, bag = np.unique(np.asarray(bags), return_inverse=True)
+        bagging = Bagging(bag, np.arange(len(bag)), np.zeros(len(names), bool), self.delta)
+        above = _bag_statistics(self.decision_function(features), bagging) @ self.bag_rule_ > 0
+        return (above & self.separable_).astype(int)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """All that prediction needs, for `restore`."""
+        arrays = {
+            name: np.array(getattr(self, f"{name}_")) for name in ("offset", "threshold", "separable", "bag_rule")
+        }
+        for index, (kernel, weights, lean) in enumerate(zip(self.kernels_, self.weights_, self.leans_, strict=True)):
+            arrays |= prefixed(index, prefixed("kernel", vars(kernel)) | {"weights": weights, "lean": lean})
+        return arrays | prefixed("calibration", vars(self.calibration_))
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> Self:
+        streams = [under(index, arrays) for index in range(len(self.widths) if self.widths else 1)]
+        self.kernels_ = tuple(Kernel(**under("kernel", stream)) for stream in streams)
+        self.weights_, self.leans_ = ([stream[name] for stream in streams] for name in ("weights", "lean"))
+        self.offset_, self.threshold_, self.separable_ = (
+            arrays[n].item() for n in ("offset", "threshold", "separable")
+        )
+        self.calibration_, self.bag_rule_ = Calibration(**under("calibration", arrays)), arrays["bag_rule"]
+        return self
+
+    def _streams(self, features: ArrayLike) -> list[np.ndarray]:
+        values = check_array(features, dtype=np.float32, ensure_all_finite="allow-nan")
+        if self.widths and sum(self.widths) != values.shape[1]:
+            raise InputError(f"Expected {sum(self.widths)} columns, the sum of `widths`; got {values.shape[1]}.")
+        streams = np.split(values, np.cumsum(self.widths)[:-1], axis=1) if self.widths else [values]
+        if any((np.isnan(stream) != np.isnan(stream[:, :1])).any() for stream in streams):
+            raise InputError("Expected NaN in all of a stream's columns or in none; a row has it in some. Impute it.")
+        return streams
+
+    def _similarities(self, streams: list[np.ndarray]) -> np.ndarray:
+        pairs = zip(streams, self.kernels_, self.leans_, strict=True)
+        return np.nan_to_num(np.column_stack([rows @ lean - kernel.centre @ lean for rows, kernel, lean in pairs]))
+
+
+def _average_candidates(contrast: Contrast, variances: Sequence[np.ndarray]) -> tuple[Direction, float]:
+    """Fit each choice of streams and penalty, and average them by how well held-out scores explain the bag labels."""
+    stream_of = np.repeat(np.arange(len(variances)), [len(one) for one in variances])
+    choices = [(stream_of >= 0, 1.0)]
+    if len(variances) > 1:
+        choices = [(stream_of >= 0, 0.5), *((stream_of == one, 0.5 / len(variances)) for one in range(len(variances)))]
+    leans = LEANS if contrast.prior.any() else {0.0: 1.0}
+    directions, priors, p_value = [], [], 1.0
+    for used, weight in choices:
+        first = len(directions)
+        for penalty, penalty_weight in PENALTIES.items():
+            gains = used / (np.concatenate(variances) + penalty / contrast.weights.sum())
+            directions += [contrast.fit(gains, lean) for lean in leans]
+            priors += [weight * penalty_weight * lean_weight for lean_weight in leans.values()]
+        p_value = min(p_value, contrast.p_value(directions[first].held_out) / weight)  # Bonferroni, weighted
+    shares = special.softmax(np.log(priors) + [direction.calibration.evidence for direction in directions])
+    weights, lean, offset, held_out = (
+        shares @ np.array([getattr(direction, part) for direction in directions])
+        for part in ("weights", "lean", "offset", "held_out")
+    )
+    return Direction(
+        weights, lean, offset, held_out, Calibration.fit(held_out, contrast.bagging, contrast.weights)
+    ), p_value
+
+
+def _two_means_cut(values: np.ndarray) -> float:
+    """The lowest value of the upper group, in the split that leaves the least variance within groups."""
+    ordered, below = np.sort(values - values.mean()), np.arange(1, len(values))
+    return float(np.sort(values)[1 + np.argmax(ordered.cumsum()[:-1] ** 2 / (below * below[::-1]))])
+
+
+def _bag_statistics(scores: np.ndarray, bagging: Bagging) -> np.ndarray:
+    """(bags, 3): the mean score, the score of the last instance that eq. 3 needs, and a constant."""
+    ranked = scores[np.lexsort((-scores, bagging.bag))]
+    deciding = ranked[bagging.sizes.cumsum() - bagging.sizes + positives_needed(bagging.sizes, bagging.delta) - 1]
+    return np.column_stack([bagging.means(scores), deciding, np.ones(len(deciding))])
+
+
+def _bag_rule(statistics: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Least squares onto the signs of the bag labels."""
+    return np.linalg.solve(statistics.T @ statistics + np.eye(3), statistics.T @ (2.0 * labels - 1))
