@@ -45,7 +45,10 @@ def read_captions(path: Path) -> list[Utterance]:
 
 def parse_captions(text: str, place: object) -> list[Utterance]:
     """The content tells the format, since downloads are often renamed."""
-    if (start := text.lstrip()[:1]) in ("{", "["):
+    limits.refuse_above(len(text), CAPTION_BYTES, place, "characters")
+    if not (start := text.lstrip()[:1]):
+        raise InputError(f"{place}: the file is empty.")
+    if start in "{[":
         utterances = _from_json(parse_json(text, place), place)
     elif start == "<":
         utterances = _until_the_next(_from_srv3(text, place))
@@ -66,7 +69,7 @@ def _cues(text: str, place: object) -> list[Cue]:
         elif "-->" in line and re.match(r"-?\d+:", line):
             raise InputError(f"{place}, line {number + 1}: expected times as in 00:01:02.500 --> 00:01:04.000.")
     if not timings:
-        if text.strip() and not text.lstrip().startswith("WEBVTT"):
+        if not text.lstrip().startswith("WEBVTT"):
             raise InputError(f"{place}: no captions found. Expected VTT, SRT, JSON3, SRV3 or Whisper's JSON.")
         return []
     numbered = "".join([line for line in lines[: min(timings)] if line][-1:]).isdigit()

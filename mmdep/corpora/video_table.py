@@ -63,7 +63,7 @@ def answer(row: Row, column: str) -> bool | None:
     cell = row.text(column).lower().replace("\N{MINUS SIGN}", "-")
     if cell in MISSING:
         return None
-    if (meaning := ANSWERS.get(re.sub(r"(?<=\d)[.,]0+$", "", cell))) is None:
+    if (meaning := ANSWERS.get(re.sub(r"(?<=\d)([.,]0+)?(e\+?0+)?$", "", cell))) is None:
         raise row.error(f"{row.table.column(column)} {row.text(column)[:40]!r} is neither 1 nor 0.")
     return meaning
 
@@ -78,7 +78,7 @@ def _id_defect(row: Row) -> str:
         return (
             f"the video_id is {video_id}: a spreadsheet took an id that starts with - for a formula. Type it as text."
         )
-    return "" if video_id else "the video_id is empty."
+    return "" if re.search(r"\w", video_id) else "the video_id is empty, or only punctuation."
 
 
 def _has_id(row: Row, findings: list[Finding]) -> bool:

@@ -1,28 +1,27 @@
 """Folders that yt-dlp or `mmdep collect` wrote: an info file for each video, with its captions and media beside it."""
 
-import os
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from mmdep.base import limits
 from mmdep.base.errors import Finding, InputError
 from mmdep.base.progress import progress
 from mmdep.base.tables import parse_json, read_text
 from mmdep.corpora.captions import CAPTION_SUFFIXES
+from mmdep.corpora.media_files import AUDIO, is_media
 from mmdep.corpora.records import Source
 from mmdep.corpora.searches import INDEX, Index
 from mmdep.corpora.sightings import Sighting, caption_text
+from mmdep.corpora.sources import files_below
 
 INFO = ".info.json"
 SYNTHETIC_MARK = "SYNTHETIC.txt"
 TOP_COMMENTS = 5
-AUDIO_SUFFIXES = (".wav", ".flac", ".m4a", ".opus", ".ogg", ".mp3", ".aac")
-VIDEO_SUFFIXES = (".mp4", ".mkv", ".webm", ".mov", ".avi", ".flv")
 DATE_OPERATOR = re.compile(r"(?<!\S)(?:after|before):\d[\d/-]*", re.IGNORECASE)
 WINDOW_FOLDER = re.compile(r"\d{4}|\d{4}(-\d\d){0,2}(-|_|\.\.)\d{4}(-\d\d){0,2}")
 
@@ -37,18 +36,15 @@ class Download:
 
 
 def downloads(folder: Path) -> Iterator[Download]:
-    for parent, folders, names in os.walk(folder):
-        here = Path(parent)
-        limits.refuse_above(len(here.relative_to(folder).parts), limits.NESTING, folder, "levels of folders")
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
-        # Not every dot file is skipped: a title may start with a dot.
-        files = [here / name for name in sorted(names) if not name.startswith(("._", ".partial-"))]
+    for here, _ in groupby(files_below(folder), key=lambda file: file.parent):
+        # Listed again, with its dot files: a title may start with a dot.
+        files = [file for file in sorted(here.iterdir()) if not file.name.startswith(("._", ".partial-"))]
         infos = {file.name[: -len(INFO)]: Download(file, {}, []) for file in files if file.name.lower().endswith(INFO)}
         for file in files:
             suffix, (stem, _, language) = file.suffix.lower(), file.stem.rpartition(".")
             if file.stem in infos and suffix in CAPTION_SUFFIXES:
                 infos[file.stem].captions[file] = ""
-            elif file.stem in infos and suffix in AUDIO_SUFFIXES + VIDEO_SUFFIXES:
+            elif file.stem in infos and is_media(file):
                 infos[file.stem].media.append(file)
             elif stem in infos and suffix in CAPTION_SUFFIXES and suffix != ".json":  # that would be the live chat
                 infos[stem].captions[file] = language
@@ -103,7 +99,7 @@ def _text(info: dict[str, Any], key: str) -> str:
 def _sighting(info: dict[str, Any], download: Download, findings: list[Finding]) -> Sighting:
     sources: dict[str, Source] = {}
     for file in download.media:
-        sound_only = file.suffix.lower() in AUDIO_SUFFIXES or info.get("vcodec") == "none"
+        sound_only = re.fullmatch(AUDIO, file.suffix[1:].lower()) or info.get("vcodec") == "none"
         sources.setdefault("audio" if sound_only else "video", Source(file.absolute()))
     return Sighting(
         _text(info, "id"),

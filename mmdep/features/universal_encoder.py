@@ -24,14 +24,14 @@ def embed_sentences(texts: list[str], handle: str) -> np.ndarray:
     place = handle if "://" in handle else str(Path(handle).absolute())
     try:
         vectors = _process().submit(_embed, [chunk for chunks in chunked for chunk in chunks], place).result()
-    except (SetupError, BrokenProcessPool) as error:
-        if isinstance(error, BrokenProcessPool):
-            _process.cache_clear()
-        cause = str(error).strip().partition("\n")[0]
+    except BrokenProcessPool:
+        _process.cache_clear()
+        vectors = "TensorFlow's process died, perhaps for lack of memory"
+    if isinstance(vectors, str):
         raise SetupError(
-            f"text.model: cannot run {handle} ({cause}). "
+            f"text.model: cannot run {handle} ({vectors}). "
             f"--set text.model={STAND_IN} is a stand-in that needs no TensorFlow."
-        ) from None
+        )
     groups = np.split(vectors, np.cumsum([len(chunks) for chunks in chunked])[:-1])
     return np.stack([_mean_of_like_length(group) for group in groups])
 
@@ -54,6 +54,7 @@ def _process() -> ProcessPoolExecutor:
     """loky starts a fresh interpreter and, unlike multiprocessing, does not run the user's script again in it."""
     environment = {
         "TF_CPP_MIN_LOG_LEVEL": "3",
+        "PYTHONWARNINGS": "ignore:pkg_resources is deprecated",
         "CUDA_VISIBLE_DEVICES": "-1",  # TensorFlow would reserve all of the memory that training needs
         # The hub's own default is a folder in /tmp, where another user could plant a model.
         "TFHUB_CACHE_DIR": os.environ.get("TFHUB_CACHE_DIR") or str(cache_folder("hub")),
@@ -61,14 +62,14 @@ def _process() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(max_workers=1, timeout=IDLE_SECONDS, env=environment)
 
 
-def _embed(texts: list[str], handle: str) -> np.ndarray:
+def _embed(texts: list[str], handle: str) -> np.ndarray | str:
+    """The vectors, or why there are none. An exception may not pickle, or may import TensorFlow in the caller."""
     try:
         model = _load(handle)
         batches = [model(texts[start : start + CHUNKS_PER_BATCH]) for start in range(0, len(texts), CHUNKS_PER_BATCH)]
         return np.concatenate([np.asarray(batch, np.float32) for batch in batches]).reshape(len(texts), -1)
     except Exception as error:
-        # Unpickling one of TensorFlow's own exceptions would import it in the caller.
-        raise SetupError(str(error)) from None
+        return str(error).strip().partition("\n")[0]
 
 
 @functools.lru_cache(maxsize=1)

@@ -162,6 +162,7 @@ def test_files_as_windows_saves_them(tmp_path, encoding):
     ("text", "words"),
     [
         ("WEBVTT\n\n00:01.000 --> 00:", "x, line 3: expected times"),
+        (" \n", "empty"),
         ("Just prose.", "no captions found"),
         ('{"events": [', "not valid JSON"),
         ('{"segments": [{"text": "a", "start": NaN}]}', "Whisper's `segments`"),
@@ -169,7 +170,7 @@ def test_files_as_windows_saves_them(tmp_path, encoding):
         ('<!DOCTYPE a [<!ENTITY b "c">]><timedtext><p>&b;</p></timedtext>', "DOCTYPE"),
         ("[" * 100_000, "not valid JSON"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_broken_files_name_the_cause(text, words):
     with pytest.raises(InputError, match=words):

@@ -129,7 +129,7 @@ def test_only_youtubes_ids_get_its_links(table):
 
 
 def test_true_labels(table):
-    assert read_video_labels(table("Video ID;Label\n-a;yes\n007;0,0\nb;\n-a;1\n")) == {"-a": True, "007": False}
+    assert read_video_labels(table("Video ID;Label\n-a;yes\n007;0,0\nb;\n-a;1E+00\n")) == {"-a": True, "007": False}
     for text, words in (
         ("video_id,label\na,1\na,0", "row 3: a is labelled both"),
         ("video_id,label\na,maybe", "row 2: label 'maybe'"),
@@ -227,6 +227,12 @@ def test_a_bag_is_a_query_and_a_window(tmp_path):
     }
 
 
+def test_a_title_may_start_with_a_dot(tmp_path):
+    video(tmp_path, "a")
+    (tmp_path / "...and then [b].info.json").write_text('{"id": "b", "title": "...and then"}')
+    assert open_videos(tmp_path).titles == {"b": "...and then", "a": "T"}
+
+
 def test_options_replace_a_collections_labels(tmp_path):
     video(tmp_path / "videos", "a")
     video(tmp_path / "videos", "b")
@@ -239,7 +245,7 @@ def test_options_replace_a_collections_labels(tmp_path):
 
 def test_folders_nested_past_the_limit_are_refused(tmp_path):
     video(tmp_path.joinpath(*"d" * (limits.NESTING + 1)), "a")
-    with pytest.raises(InputError, match="levels of folders"):
+    with pytest.raises(InputError, match="nested folders"):
         open_videos(tmp_path)
 
 
