@@ -3,7 +3,8 @@
 preset: default
 
 # What a modality selects, where the input has it.
-streams: [transcript, mfcc, egemaps, covarep, formants, boaw-mfcc, boaw-egemaps, pose, gaze, fau, blendshapes, bovw]
+streams:
+  [transcript, passages, mfcc, egemaps, covarep, formants, boaw-mfcc, boaw-egemaps, pose, gaze, fau, blendshapes, bovw]
 select: null # --streams
 scale: null # --scale
 cv: null # --cv

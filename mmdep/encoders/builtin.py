@@ -46,6 +46,7 @@ DESCRIPTORS = (
 
 BUILTIN = (
     _sentences("transcript", "text", "Sentence vectors of what was said"),
+    _sentences("passages", "text", "The same, read in passages", passage_words=PASSAGE_WORDS),
     _sentences("metadata", "text", "A video's title and description", document="metadata"),
     _sentences("comments", "text", "A video's five most-liked comments", document="comments"),
     Encoder("symptoms", "text", "Evidence for each PHQ-8 item", text_model=_symptom_model, passage_words=PASSAGE_WORDS),

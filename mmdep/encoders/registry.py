@@ -9,6 +9,8 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import cast
 
+import cloudpickle
+
 from mmdep.base.errors import InputError, nearest
 from mmdep.base.stream import MODALITIES, Modality
 from mmdep.corpora.records import Recording
@@ -28,12 +30,15 @@ class Registry(dict[str, Encoder]):
         for point in entry_points(group=ENTRY_POINT_GROUP):
             self.register(point.load())
         for plugin in plugins:
-            for encoder in [plugin] if isinstance(plugin, Encoder) else _encoders_in(Path(plugin)):
-                self.register(encoder)
+            if isinstance(plugin, Encoder):
+                self.register(plugin)
+                continue
+            for encoder in _encoders_in(Path(plugin)):
+                self.register(encoder, hashlib.sha256(Path(plugin).read_bytes()).hexdigest())
         for name in sorted({name for recording in recordings for name in recording.sources if ":" in name}):
             self.register(Encoder(name, cast(Modality, name.partition(":")[0]), "Your own stream"))
 
-    def register(self, encoder: Encoder) -> None:
+    def register(self, encoder: Encoder, code_hash: str = "") -> None:
         if encoder.modality not in MODALITIES:
             raise InputError(f"Encoder {encoder.name}: the modality is {encoder.modality!r}, not text, audio or video.")
         if encoder.name in self or encoder.name in MODALITIES:
@@ -41,7 +46,7 @@ class Registry(dict[str, Encoder]):
         for parent in encoder.derived_from:
             if parent not in self or self[parent].text_model or self[parent].codebook:
                 raise InputError(f"Encoder {encoder.name}: it cannot be derived from {parent}.")
-        self[encoder.name] = replace(encoder, own=True, version=encoder.version + _code_hash(encoder))
+        self[encoder.name] = replace(encoder, own=True, version=encoder.version + (code_hash or _code_hash(encoder)))
 
     def select(self, asked: str | Sequence[str] | None, preset: Sequence[str]) -> dict[str, list[str]]:
         """The streams that each asked name stands for. A modality means the preset's streams and the user's own."""
@@ -76,10 +81,7 @@ def _encoders_in(file: Path) -> list[Encoder]:
 def _code_hash(encoder: Encoder) -> str:
     """Changes with the user's code, so that an edited encoder is never served from the cache."""
     function = encoder.extract or encoder.text_model
-    if function is None:
-        return ""
-    from joblib.externals import cloudpickle  # sees closures and notebook cells, which no file holds
-
     source = Path(inspect.getfile(function)) if inspect.isfunction(function) else None
     text = source.read_bytes() if source and source.is_file() else b""
-    return hashlib.sha256(text + cloudpickle.dumps(function)).hexdigest()
+    # The pickle holds closures and notebook cells, which no file does. It is hashed, never stored.
+    return hashlib.sha256(text + cloudpickle.dumps(function)).hexdigest() if function else ""

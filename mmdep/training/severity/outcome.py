@@ -41,7 +41,7 @@ class Outcome:
     def clipped(self, scores: np.ndarray) -> np.ndarray:
         return scores.clip(self.scale.low, self.scale.high)
 
-    def scores(self, mask: Mask = Mask()) -> np.ndarray:
+    def scores(self, mask: Mask = frozenset()) -> np.ndarray:
         return self.clipped(self.prediction.scores[:, self.masks.index(mask)].mean(axis=1))
 
     def by_seed(self) -> np.ndarray:

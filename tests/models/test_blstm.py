@@ -1,0 +1,62 @@
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch import nn
+
+from mmdep.models import blstm
+from mmdep.models.blstm import BLSTM, buckets
+
+needs_gpu = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
+
+
+def packed_twin(ours, width, layers):
+    twin = nn.LSTM(width, ours.hidden, layers, bidirectional=True)
+    pairs = [
+        (parameter, getattr(twin, name.replace("l0", f"l{layer}") + suffix))
+        for layer in range(layers)
+        for suffix, direction in (("", ours.forwards), ("_reverse", ours.backwards))
+        for name, parameter in direction[layer].named_parameters()
+    ]
+    for own, theirs in pairs:
+        theirs.data.copy_(own.data)
+    return twin, pairs
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+@pytest.mark.parametrize("recompute", [False, True])
+@pytest.mark.parametrize("lengths", [[7, 1, 0, 300, 12, 280], [5], [4, 4, 4]])
+def test_equals_packed_lstm_in_outputs_and_gradients(lengths, recompute, device, monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+    if recompute:
+        monkeypatch.setattr(blstm, "CHECKPOINT_ABOVE", 0)
+        monkeypatch.setattr(blstm, "CHECKPOINT_BUCKET", 200)
+    torch.manual_seed(0)
+    ours = BLSTM(5, 40, layers=2).to(device)
+    twin, pairs = packed_twin(ours, 5, 2)
+    steps = torch.randn(sum(lengths), 5, device=device, requires_grad=True)
+    probe = torch.randn(sum(lengths), 80, device=device)
+    packed = nn.utils.rnn.pack_sequence([part for part in steps.split(lengths) if len(part)], enforce_sorted=False)
+    expected = torch.cat(nn.utils.rnn.unpack_sequence(twin.to(device)(packed)[0]))
+    (expected * probe).sum().backward()
+    expected_gradient, steps.grad = steps.grad, None
+    outputs = ours(steps, torch.tensor(lengths))
+    (outputs * probe).sum().backward()
+    torch.testing.assert_close(outputs, expected)
+    torch.testing.assert_close(steps.grad, expected_gradient)
+    for own, theirs in pairs:
+        torch.testing.assert_close(own.grad, theirs.grad, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="no oneDNN")
+def test_stays_on_the_fused_kernel():
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        BLSTM(3, 4)(torch.randn(9, 3), torch.tensor([6, 3])).sum().backward()
+    assert {"aten::mkldnn_rnn_layer", "aten::mkldnn_rnn_layer_backward"} <= {event.name for event in profile.events()}
+
+
+@given(st.lists(st.integers(0, 2000), min_size=1, max_size=12).filter(any), st.integers(1, 20_000))
+def test_buckets_hold_each_sequence_once_and_respect_the_limit(lengths, limit):
+    groups = buckets(lengths, 1.5, 75, limit)
+    assert sorted(index for group in groups for index in group) == [at for at, one in enumerate(lengths) if one]
+    assert all(len(group) == 1 or len(group) * max(lengths[at] for at in group) <= limit for group in groups)

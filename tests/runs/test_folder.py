@@ -1,0 +1,59 @@
+import json
+
+import pytest
+
+from mmdep.base.errors import InputError
+from mmdep.base.settings.features import FeatureSettings
+from mmdep.runs.folder import Run, write_run
+
+
+def write(out, name, fingerprint="data", overwrite=False, fail=False):
+    with write_run(out, "severity", FeatureSettings(), fingerprint, overwrite) as draft:
+        resumed = (draft.work / "done").exists()
+        (draft.work / "done").touch()
+        (draft.files / name).write_text(name)
+        if fail:
+            raise OSError(28, "No space left on device")
+    return resumed
+
+
+def test_an_unfinished_run_is_not_opened_and_resumes_only_on_the_same_data(tmp_path):
+    with pytest.raises(OSError):
+        write(tmp_path, "a", fail=True)
+    with pytest.raises(InputError, match="unfinished"):
+        Run.open(tmp_path)
+    with pytest.raises(InputError, match="other settings or data"):
+        write(tmp_path, "a", "other data")
+    assert write(tmp_path, "a")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "config.yaml", "run.json"]
+
+
+def test_overwriting_is_asked_for_and_spares_the_users_files(tmp_path):
+    write(tmp_path, "old")
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="--overwrite"):
+        write(tmp_path, "new")
+    with pytest.raises(OSError):
+        write(tmp_path, "new", overwrite=True, fail=True)
+    assert Run.open(tmp_path).info["files"] == ["config.yaml", "old"]
+    write(tmp_path, "new", overwrite=True)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["config.yaml", "new", "notes.txt", "run.json"]
+
+
+def test_a_run_cannot_name_files_outside_itself_for_removal(tmp_path):
+    (tmp_path / "precious").write_text("kept")
+    write(tmp_path / "run", "a")
+    (tmp_path / "run" / "run.json").write_text(json.dumps({"files": ["../precious"]}))
+    write(tmp_path / "run", "a", overwrite=True)
+    assert (tmp_path / "precious").read_text() == "kept"
+
+
+def test_two_commands_do_not_write_one_run(tmp_path):
+    with write_run(tmp_path, "severity", FeatureSettings(), "data", False), pytest.raises(InputError, match="another"):
+        write(tmp_path, "a")
+
+
+def test_another_format_is_refused(tmp_path):
+    (tmp_path / "run.json").write_text('{"format": 2, "kind": "severity"}')
+    with pytest.raises(InputError, match="Upgrade mmdep"):
+        Run.open(tmp_path)

@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
+
+from mmdep.training.severity import ridge
+
+
+def test_equals_refitting_without_each_person(monkeypatch):
+    monkeypatch.setattr(ridge, "PENALTIES", np.array([0.5]))
+    random = np.random.default_rng(0)
+    columns, people = random.normal(size=(30, 40)), random.integers(0, 14, 30)
+    targets = columns[:, 0] + random.normal(size=30) + 3
+    fitted, left_out = ridge.fit_ridge(columns, [slice(None)], targets, people)
+    expected = cross_val_predict(Ridge(20), columns, targets, groups=people, cv=LeaveOneGroupOut())
+    assert left_out == pytest.approx(expected)
+    assert fitted.predict(columns) == pytest.approx(Ridge(20).fit(columns, targets).predict(columns))
+
+
+def test_the_view_with_the_signal_wins_and_noise_has_no_gate():
+    random = np.random.default_rng(0)
+    columns = random.normal(size=(100, 20))
+    targets = columns[:, 15] + 0.3 * random.normal(size=100)
+    fitted, _ = ridge.fit_ridge(columns, [slice(0, 10), slice(10, 20)], targets, np.arange(100))
+    noise, _ = ridge.fit_ridge(columns, [slice(0, 10)], targets, np.arange(100))
+    assert fitted.coefficients[15] == pytest.approx(1, abs=0.1)
+    assert fitted.log_gate > 20
+    assert abs(noise.log_gate) < 1
