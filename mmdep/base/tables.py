@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+import os
 import re
 import unicodedata
 import zipfile
@@ -24,8 +25,10 @@ if TYPE_CHECKING:
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_ROWS = 30
+MOST_ROWS, MOST_COLUMNS = 2_000_000, 100_000
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-"})
 SPREADSHEETS = (".xlsx", ".xlsm")
+GROUPED = re.compile(r"[+-]?\d{1,3}([,. '])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")  # 1,020.5 or 1.020,5: no doubt is left
 FORMULA = re.compile(r"^'*(?:[=+@\t\r]|-(?![\w.-]*$))")  # a plain id such as -a1_b can call nothing
 
 csv.field_size_limit(limits.TEXT_BYTES)
@@ -35,7 +38,7 @@ def column_key(name: str) -> str:
     """A header as it is compared: `PHQ Score`, `phq-score` and `PHQ_Score` are one. An own stream keeps its name."""
     if own := re.fullmatch(r"\s*(text|audio|video)\s*:\s*(.+?)\s*", name, re.IGNORECASE):
         return f"{own[1].lower()}:{own[2].lower()}"
-    return re.sub(r"[\W_]+", "", name.lower())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).lower())
 
 
 def file_id(typed: str) -> str:
@@ -56,14 +59,15 @@ class Row:
 
     def value(self, *names: str) -> float | None:
         """The cell as a number, with a decimal point or comma; None if it is empty or marked as missing."""
-        cell = self.text(*names).replace("\N{MINUS SIGN}", "-")
+        cell = unicodedata.normalize("NFKC", self.text(*names)).replace("\N{MINUS SIGN}", "-")
         if cell.lower() in MISSING:
             return None
         column = self.table.column(*names)
         if self.table.delimiter == "," and re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell):
             raise self.error(f"{column} {cell!r} could hold a decimal comma or thousands. Write it with a point.")
+        grouped = GROUPED.fullmatch(cell)
         try:
-            number = float(cell.replace(",", "."))
+            number = float((cell.replace(grouped[1], "") if grouped else cell).replace(",", "."))
         except ValueError:
             number = math.nan
         if not math.isfinite(number) or "_" in cell:
@@ -72,8 +76,13 @@ class Row:
 
     def path(self, *names: str) -> Path | None:
         """The cell as a path relative to the table."""
-        cell = self.text(*names)
-        return Path(self.table.place).absolute().parent / cell.replace("\\", "/") if cell else None
+        if not (cell := self.text(*names).replace("\\", "/")):
+            return None
+        # Cells have composed accents; the names of files that came from a Mac do not.
+        paths = [
+            Path(self.table.place).absolute().parent / unicodedata.normalize(form, cell) for form in ("NFC", "NFD")
+        ]
+        return paths[1] if paths[1] != paths[0] and os.path.exists(paths[1]) else paths[0]  # noqa: PTH110
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.table.place}, row {self.number}: {cause}")
@@ -120,7 +129,12 @@ def decode(content: bytes, place: object) -> str:
     match = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
     if match is None or "\0" in str(match):
         raise InputError(f"{place}: not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return unicodedata.normalize("NFC", re.sub(r"\r+\n?", "\n", str(match).lstrip("\ufeff")))
+    return _plain(re.sub(r"\r+\n?", "\n", str(match).lstrip("\ufeff")))
+
+
+def _plain(text: str) -> str:
+    """Text that looks alike is made alike: accents are composed, and no-break spaces become spaces."""
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def read_text(path: Path, limit: int = limits.TEXT_BYTES) -> str:
@@ -150,6 +164,7 @@ def parse_table(content: bytes, place: str, known: Collection[str] = (), *, quot
     if suffix in (".jsonl", ".ndjson"):
         return _table(place, _json_rows(text, place), keys, "", first=0)
     skipped, delimiter = find_header(text, keys, place)
+    limits.refuse_above(text.count(delimiter), limits.TABLE_CELLS, place, "cells")
     lines = islice(io.StringIO(text), skipped, None)
     reader = csv.reader(
         lines, delimiter=delimiter, skipinitialspace=True, quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
@@ -173,7 +188,7 @@ def find_header(text: str, keys: Collection[str], place: str = "") -> tuple[int,
 
 def _header_index(rows: list[list[str]], keys: Collection[str]) -> int:
     """The first row with the most known names or, with none, the first that is more than a title."""
-    known = [sum(column_key(cell) in keys for cell in row) for row in rows]
+    known = [sum(column_key(cell) in keys for cell in row) for row in rows] if keys else []
     if any(known):
         return known.index(max(known))
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
@@ -193,14 +208,16 @@ def _table(place: str, rows: Iterable[list[str]], keys: set[str], delimiter: str
     start = _header_index([cells for _, cells in top], keys)
     table = Table(place, top[start][1], delimiter)
     width = len(table.header)
+    limits.refuse_above(width, MOST_COLUMNS, place, "columns")
     for source in (top[start + 1 :], numbered):
         for number, cells in source:
-            if not any(cells) or cells == table.header:
+            if not any(cells) or cells == table.header or cells == ["```"]:  # the end of a pasted code block
                 continue
             row = Row(table, number, cells[:width] + [""] * (width - len(cells)))
             if any(cells[width:]):
                 raise row.error(f"{len(cells)} cells under {width} columns. Quote any cell that holds {delimiter!r}.")
             table.rows.append(row)
+            limits.refuse_above(len(table.rows), MOST_ROWS, place, "rows")
             limits.refuse_above(len(table.rows) * width, limits.TABLE_CELLS, place, "cells")
     return table
 
@@ -249,7 +266,7 @@ def _cell_text(value: object) -> str:
         return "\n".join(map(_cell_text, value))
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return "" if value is None else unicodedata.normalize("NFC", str(value))
+    return "" if value is None else _plain(str(value))
 
 
 def _unguard(cell: str) -> str:

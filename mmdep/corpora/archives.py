@@ -30,15 +30,14 @@ def read_members(path: Path, wanted: Mapping[str, int]) -> Iterator[tuple[str, b
     unpacked = 0
     try:
         members = _zip_members(path) if path.suffix.lower() == ".zip" else _tar_members(path)
-        for count, (inner, size, opener) in enumerate(members, 1):
+        for count, (inner, size, read) in enumerate(members, 1):
             unpacked += size
             limits.refuse_above(count, limits.ARCHIVE_MEMBERS, path, "members")
             limits.refuse_above(unpacked, limits.ARCHIVE_BYTES, path, "unpacked bytes")
             *folders, file = inner.replace("\\", "/").split("/")
-            if opener and "__MACOSX" not in folders and (name := waiting.pop(file.lower(), None)):
+            if read and "__MACOSX" not in folders and (name := waiting.pop(file.lower(), None)):
                 limits.refuse_above(size, wanted[name], f"{path}/{name}")
-                with opener() as member:
-                    yield name, member.read(size)
+                yield name, read()
     except DAMAGE as error:
         raise InputError(f"{path}: the archive cannot be read ({error}). Download it again.") from error
 
@@ -46,7 +45,12 @@ def read_members(path: Path, wanted: Mapping[str, int]) -> Iterator[tuple[str, b
 def _zip_members(path: Path) -> Iterator[tuple[str, int, Any]]:
     with zipfile.ZipFile(path) as archive:
         for member in archive.infolist():
-            yield member.filename, member.file_size, partial(archive.open, member)
+            yield member.filename, member.file_size, partial(_unzip, archive, member)
+
+
+def _unzip(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    with archive.open(member) as file:
+        return file.read(member.file_size)  # with no size, a member that lies about its own would be unpacked whole
 
 
 class _Header(tarfile.TarInfo):
@@ -64,6 +68,8 @@ def _tar_members(path: Path) -> Iterator[tuple[str, int, Any]]:
             file = stack.enter_context(igzip.open(file))
         archive = stack.enter_context(tarfile.open(fileobj=file, mode="r:", tarinfo=_Header))
         for member in archive:
-            yield member.name, member.size, partial(archive.extractfile, member) if member.isfile() else None
+            # The file now stands at the member's data; `extractfile` would copy it three more times.
+            plain = member.isfile() and not member.issparse()
+            yield member.name, member.size, partial(file.read, member.size) if plain else None
         if len(file.read(16 * limits.MB)) == 16 * limits.MB:  # reaching the end verifies the checksum
             raise tarfile.ReadError("data follows its last member")

@@ -12,7 +12,7 @@ from mmdep.corpora.records import Contents, Recording, Source, Utterance
 from mmdep.corpora.sources import DAIC_WOZ, EDAIC, place, read_source, refuse_apple_double
 from mmdep.corpora.speech import to_speech
 from mmdep.corpora.stream_files import parse_streams
-from mmdep.corpora.transcripts import parse_transcript, sentences
+from mmdep.corpora.transcripts import MOST_BYTES, parse_transcript, sentences
 
 TRANSCRIPT = "transcript"
 SHORT_BY = 2.0  # seconds; windowed features end a little before the sound does
@@ -45,7 +45,7 @@ class _Reader:
 
     def read(self, path: Path, held: dict[Source, list[str]]) -> None:
         """`held` gives the streams of the file at `path`, or of each wanted member if it is an archive."""
-        limit = {one: limits.TEXT_BYTES if TRANSCRIPT in held[one] else limits.FEATURE_BYTES for one in held}
+        limit = {one: MOST_BYTES if TRANSCRIPT in held[one] else limits.FEATURE_BYTES for one in held}
         members = {source.member: source for source in held if source.member}
         try:
             for source in held.keys() - members.values():
@@ -75,10 +75,11 @@ class _Reader:
     def note_short_streams(self) -> None:
         spoken = max((row.end or 0 for row in self.contents.speech.rows), default=0)
         for name, stream in self.contents.streams.items():
-            timed = self.recording.sources[name].format and stream.times is not None and len(stream.times)
-            if timed and stream.times is not None and stream.times[-1] < spoken - SHORT_BY:
-                detail = f"{stream.times[-1]:.0f} of {spoken:.0f} seconds"
-                self._note(name, Finding("noted", f"{name} ends before the transcript", self.recording.id, detail))
+            if stream.times is None or not self.recording.sources[name].format:
+                continue
+            if (end := stream.times.max(initial=0)) < spoken - SHORT_BY:
+                detail = f"{name}: {end:.0f} of {spoken:.0f} seconds"
+                self._note(name, Finding("noted", "streams that end before the transcript", self.recording.id, detail))
 
     def _parse(self, content: bytes, source: Source, names: list[str]) -> None:
         try:

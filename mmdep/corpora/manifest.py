@@ -25,6 +25,7 @@ MEDIA = ("audio", "video", "openface")
 CUTS = ("speaker", "rttm", "channel", "face", "start", "end")
 KNOWN = (*ID, *PERSON, *VISIT, *GENDER, *TOTALS, "split", "fold", *TEXTS, *MEDIA, *CUTS)
 NO_SCORES, NO_SCALE = "no scores to train on", "training needs --scale"
+SUMMARIES = ("total", "totals", "grandtotal", "mean", "average")
 SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev"),
@@ -57,6 +58,8 @@ class _Manifest:
             self.findings += questionnaire.coding_findings()
             self.findings += _lacks_for_training(questionnaire) if self.labelled else []
         rows = [row for row in table.rows if row.text(*ID)]
+        while rows and column_key(rows[-1].text(*ID)) in SUMMARIES:
+            self.findings.append(Finding("left out", "summary row under the table", rows.pop().text(*ID)))
         for row in table.rows:
             if not row.text(*ID):
                 self.findings.append(Finding("error", "row without an id", "", str(row.error("the id is empty."))))
@@ -122,21 +125,23 @@ class _Manifest:
 
     def _with_split(self, recording: Recording, row: Row) -> Recording:
         split, fold = (row.text(name) if row.text(name).lower() not in MISSING else "" for name in ("split", "fold"))
-        if split and split.lower() not in SPLITS:
+        if split and column_key(split) not in SPLITS:
             raise row.error(f"the split {split[:40]!r} is not train, dev or test.")
         column = self.split_column
         if column and recording.score is not None and not (split if column == "split" else fold):
             raise row.error(f"{column} is empty. Fill it in, or empty the score to predict only.")
-        return replace(recording, split=SPLITS.get(split.lower()), fold=file_id(fold) or None)
+        return replace(recording, split=SPLITS.get(column_key(split)), fold=file_id(fold) or None)
 
     def _filled(self, column: str) -> bool:
         return any(row.text(column).lower() not in MISSING for row in self.table.rows)
 
     def _require_speaker(self, recording: Recording) -> None:
-        if source := recording.sources.get("transcript") or recording.sources.get("rttm"):
+        source = recording.sources.get("transcript")
+        if source or "rttm" in recording.sources:
             with _only_choices():
-                said = "transcript" in recording.sources
-                rows = transcripts.parse_transcript(read_source(source), source) if said else []
+                rows = (
+                    transcripts.parse_transcript(read_source(source, transcripts.MOST_BYTES), source) if source else []
+                )
                 to_speech(rows, recording, self.reading)
 
 

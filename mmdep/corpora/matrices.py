@@ -10,7 +10,7 @@ import numpy as np
 
 from mmdep.base import limits
 from mmdep.base.errors import InputError, some
-from mmdep.base.tables import MISSING, decode, find_header
+from mmdep.base.tables import MISSING, MOST_COLUMNS, decode, find_header
 
 # What Windows builds of the extractors print for NaN and infinity, besides what people type.
 NOT_NUMBERS = [
@@ -19,7 +19,8 @@ NOT_NUMBERS = [
     *map(str.upper, MISSING),
 ]
 NUMBER = re.compile(r"[+-]?(\d|[.,]\d|nan$|inf$)[\d.,e+#indfqa-]*", re.IGNORECASE)
-HEAD_BYTES = 4 * limits.MB
+HEAD_BYTES = limits.MB
+MOST_CELLS = limits.FEATURE_BYTES // 8
 
 
 @dataclass(frozen=True)
@@ -38,17 +39,24 @@ class Matrix:
     def open(cls, content: bytes, place: str) -> Self:
         if not content[:HEAD_BYTES].isascii() or b"\0" in content[:64]:
             content = decode(content, place).encode()
-        head = re.sub(r"\r\n?", "\n", content[:HEAD_BYTES].decode(errors="replace"))
+        head = content[:HEAD_BYTES].decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
         if not head.strip():
             raise InputError(f"{place}: the file is empty.")
         skipped, delimiter = find_header(head, (), place)
         first, *below = head.split("\n", skipped + 50)[skipped : skipped + 50]
         names = tuple(name.strip().strip('"') for name in first.split(delimiter))
+        limits.refuse_above(len(names), MOST_COLUMNS, place, "columns")
         positions = tuple(map(str, range(len(names))))
         # A bag's row starts with a name cell, and pandas names unnamed columns by their positions.
         numbers = [bool(NUMBER.fullmatch(name)) for name in names[len(names) > 2 :] if name]
         has_header = not all(numbers) or positions[: len(names) - 1] == names[1:] != () or positions == names != ("0",)
-        decimal = "," if delimiter != "," and any(re.search(r"\d,\d", line) for line in below) else "."
+        # What looks like a title above bare numbers is a header that is too short.
+        too_long = any(
+            '"' not in line and line.rstrip(f" {delimiter}").count(delimiter) >= len(names) for line in below
+        )
+        if too_long or (not has_header and "".join(head.split("\n", skipped)[:skipped]).strip()):
+            raise InputError(f"{place}: some rows have more cells than the first has. Give each column a name.")
+        decimal = "," if delimiter != "," and any("," in line for line in below) else "."
         names = names if has_header else positions
         return cls(content, place, delimiter, names, has_header, skipped + has_header, decimal)
 
@@ -61,7 +69,8 @@ class Matrix:
         """The `columns` as float32 (rows, columns), and the `time` column as float64."""
         import pandas as pd
 
-        types = dict.fromkeys(columns, np.float32) | ({} if time is None else {time: np.float64})
+        limits.refuse_above(self.body.count(b"\n") * len(columns), MOST_CELLS, self.place, "cells")
+        wanted = sorted({*columns, *([] if time is None else [time])})
         try:
             frame = pd.read_csv(
                 io.BytesIO(self.body),
@@ -69,12 +78,15 @@ class Matrix:
                 header=None,
                 names=range(len(self.names)),
                 skiprows=self.skipped,
-                usecols=list(types),
-                dtype=types,
+                usecols=wanted,
+                dtype=np.float64,
                 na_values=NOT_NUMBERS,
                 decimal=self.decimal,
                 skipinitialspace=True,
             )
         except ValueError as error:
             raise InputError(f"{self.place}: not a table of numbers ({error}).") from error
-        return np.ascontiguousarray(frame[list(columns)].to_numpy()), None if time is None else frame[time].to_numpy()
+        by_column = frame.to_numpy().T
+        times = None if time is None else by_column[wanted.index(time)].copy()
+        with np.errstate(over="ignore"):
+            return np.ascontiguousarray(by_column.astype(np.float32)[np.searchsorted(wanted, columns)].T), times

@@ -5,10 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from mmdep.base.errors import Finding, some
-from mmdep.base.tables import MISSING, file_id
+from mmdep.base.tables import MISSING, column_key, file_id
 from mmdep.corpora.records import Recording
 
-GENDERS = {"f": "female", "woman": "female", "w": "female", "m": "male", "man": "male", "unknown": ""}
+GENDERS = {
+    **dict.fromkeys(("female", "f", "woman", "w"), "female"),
+    **dict.fromkeys(("male", "m", "man"), "male"),
+    "unknown": "",
+}
 _NAMED = r"(?:visit|session|sess?|timepoint|time|tp|wave|week|wk|month|day|followup|fu|v)[-_ ]?\d{1,3}"
 _STAGE = r"pre|post|baseline|bl|follow-?up|fu"
 # The second form needs a number in the person's part, or `study_s01` and `study_s02` would be one person.
@@ -21,7 +25,7 @@ VISIT_IDS = (
 
 def gender_group(typed: str) -> dict[str, str]:
     """The entry of `Recording.groups`. Numeric codes stay as they are, since studies differ in what they mean."""
-    gender = GENDERS.get(typed.lower(), file_id(typed.lower()))
+    gender = GENDERS.get(column_key(typed), file_id(typed.lower()))
     return {} if gender in MISSING else {"gender": gender}
 
 

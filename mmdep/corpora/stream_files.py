@@ -11,7 +11,7 @@ import numpy as np
 from mmdep.base import limits
 from mmdep.base.errors import Finding, InputError
 from mmdep.base.stream import Stream
-from mmdep.base.tables import column_key
+from mmdep.base.tables import MOST_COLUMNS, column_key
 from mmdep.corpora import columns
 from mmdep.corpora.faces import face_streams
 from mmdep.corpora.matrices import Matrix
@@ -101,7 +101,7 @@ def _npy(content: bytes, where: str) -> Stream:
         values = np.frombuffer(content, kind, offset=file.tell()).reshape(shape, order="F" if fortran else "C")
     except (ValueError, SyntaxError, tokenize.TokenError) as error:
         raise InputError(f"{where}: not an array of numbers of shape (steps, width) ({error}).") from error
-    limits.refuse_above(shape[1], limits.MB, where, "columns")
+    limits.refuse_above(shape[1], MOST_COLUMNS, where, "columns")
     return Stream.of(values)
 
 

@@ -5,11 +5,13 @@ import statistics
 from collections import Counter
 from dataclasses import replace
 
+from mmdep.base import limits
 from mmdep.base.tables import Row, Table, column_key, decode, parse_table
 from mmdep.corpora.captions import parse_captions
 from mmdep.corpora.records import Source, Utterance
-from mmdep.corpora.sources import DAIC_WOZ, place
+from mmdep.corpora.sources import place
 
+MOST_BYTES = 64 * limits.MB  # twelve hours of WhisperX JSON take half of it
 CAPTIONS = (".vtt", ".srt", ".json3", ".srv3", ".json")
 ENDINGS = (*CAPTIONS, ".txt", ".csv", ".tsv", ".xlsx", ".jsonl")
 
@@ -48,14 +50,15 @@ def sentences(text: str) -> tuple[Utterance, ...]:
 def parse_transcript(content: bytes, source: Source) -> list[Utterance]:
     """The rows in file order, with their times as written."""
     where = place(source)
-    if where.lower().endswith(CAPTIONS):
-        return parse_captions(decode(content, where), where)
     if not content.strip():
         return []
+    if where.lower().endswith(CAPTIONS):
+        return parse_captions(decode(content, where), where)
     if where.lower().endswith(".txt") and not _starts_with_header(text := decode(content, where)):
         return _plain(text)
-    # DAIC-WOZ's quotation marks are part of what was said.
-    table = parse_table(content, where, KNOWN, quoting=source.format != DAIC_WOZ)
+    # In DAIC-WOZ's files and in Whisper's TSV, quotation marks are part of what was said.
+    unquoted = content.startswith((b"start_time\tstop_time\t", b"start\tend\ttext"))
+    table = parse_table(content, where, KNOWN, quoting=not unquoted)
     table.require(*TEXT)
     return _from_table(table)
 

@@ -8,7 +8,7 @@ _FOUR_DIGITS = np.array([f"{number:04}" for number in range(10_000)], "S4").view
 def cells(values: np.ndarray, delimiter: str, whole: int, decimals: int) -> np.ndarray:
     """(rows, bytes) of cells such as `-1.25` and `01.25`, each followed by the delimiter. Larger values are clipped."""
     digits = whole + decimals
-    scaled = np.minimum(np.abs(values.astype(np.float64)) * 10**decimals + 0.5, 10**digits - 1).astype(np.uint32)
+    scaled = np.minimum(np.abs(values.astype(np.float64)) * 10**decimals + 0.5, 10**digits - 1).astype(np.int64)
     groups = [_FOUR_DIGITS[scaled // 10**power % 10_000] for power in reversed(range(0, digits, 4))]
     figures = np.stack(groups, axis=-1).view(np.uint8)[..., -digits:]
     text = np.full((*values.shape, digits + 2 + bool(decimals)), ord("."), np.uint8)

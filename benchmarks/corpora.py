@@ -1,0 +1,96 @@
+"""E-DAIC's archives to cached streams, and bags of words. Four synthetic interviews of 16 minutes."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from sklearn.cluster import KMeans
+
+from benchmarks.harness import Row, timed
+from mmdep.base.parallel import Compute
+from mmdep.base.settings.features import FeatureSettings
+from mmdep.base.stream import Stream
+from mmdep.corpora.opening import open_corpus
+from mmdep.corpora.synthetic.edaic import write_edaic
+from mmdep.encoders.codebook import Codebook
+from mmdep.encoders.features import Features
+from mmdep.encoders.registry import Registry
+
+INTERVIEWS, SECONDS, WINDOW, WORDS = 4, 16 * 60, 4, 100
+DESCRIPTORS = ("mfcc", "egemaps", "pose", "gaze", "fau")
+STREAMS = [*DESCRIPTORS, *(f"{name}-functionals" for name in DESCRIPTORS)]
+# All but the three VGG and ResNet files, which are slow to write; both sides would only decompress them.
+FILES = ("audio", "transcript", *DESCRIPTORS, "boaw-mfcc", "boaw-egemaps", "bovw", "deep-spectrum")
+
+
+def run(scratch: Path) -> Iterator[Row]:
+    corpus = write_edaic(scratch / "e-daic", people=INTERVIEWS, seconds=SECONDS, archives=True, files=FILES, decimals=8)
+    with patch.dict(os.environ, MMDEP_CACHE=str(scratch / "corpora-cache")):
+        baseline = timed(lambda: unpack_and_read(corpus, scratch / "unpacked"))
+        first, again = (timed(lambda: extract(corpus)) for _ in range(2))
+        streams = [stream for index in range(INTERVIEWS) if (stream := extract(corpus).stream(index, "mfcc"))]
+    yield Row("E-DAIC archives to cached streams", first, baseline, "tar xzf, pandas, a loop", 3, "four interviews")
+    yield Row("The same again, cached", again, first, "the first time", 30)
+
+    samples = np.vstack([stream.values[stream.valid][::20] for stream in streams])
+    codebook = Codebook.fit(samples, WORDS, 0)
+    kmeans = KMeans(WORDS, n_init=1, max_iter=5, random_state=0).fit((samples - codebook.mean) / codebook.scale)
+    for hop in (0.1, 1):
+        yield Row(
+            f"Bags of words, hop {hop:g} s",
+            timed(lambda hop=hop: [codebook.count(stream, WINDOW, hop) for stream in streams * 5]),
+            timed(lambda hop=hop: [histograms(stream, kmeans, codebook, hop) for stream in streams * 5]),
+            "KMeans.predict, a histogram per window",
+            5,
+            "AVEC's hop" if hop < 1 else "the default hop",
+        )
+
+
+def extract(corpus: Path) -> Features:
+    recordings = open_corpus(corpus).recordings
+    features = Features(recordings, STREAMS, Registry(), FeatureSettings(), Compute())
+    assert not any(features.failures)
+    return features
+
+
+def unpack_and_read(corpus: Path, folder: Path) -> None:
+    """The same streams and functionals, of the participant's speech, saved as arrays."""
+    folder.mkdir()
+    for archive in sorted(corpus.glob("data/*.tar.gz")):
+        subprocess.run(["tar", "xzf", archive, "-C", folder], check=True)
+    for interview in sorted(folder.iterdir()):
+        turns = pd.read_csv(next(interview.glob("*Transcript.csv")))
+        for file in sorted(interview.glob("features/*_Open*.csv")):
+            if "OpenFace" in file.name:
+                frame = pd.read_csv(file).query("success == 1")
+                times, values = frame["timestamp"].to_numpy(), frame.iloc[:, 4:].to_numpy(np.float32)
+            else:
+                frame = pd.read_csv(file, sep=";")
+                times, values = frame["frameTime"].to_numpy(), frame.iloc[:, 2:].to_numpy(np.float32)
+                spoken = np.zeros(len(times), bool)
+                for start, end in zip(turns["Start_Time"], turns["End_Time"], strict=True):
+                    spoken |= (times >= start) & (times < end)
+                times, values = times[spoken], values[spoken]
+            rows = []
+            for centre in np.arange(0, times[-1], 1.0):
+                window = values[slice(*np.searchsorted(times, [centre - WINDOW / 2, centre + WINDOW / 2]))]
+                if len(window):
+                    rows.append(np.concatenate([window.mean(axis=0), window.std(axis=0)]))
+            np.savez(file.with_suffix(".npz"), values=values, functionals=np.array(rows))
+
+
+def histograms(stream: Stream, kmeans: KMeans, codebook: Codebook, hop: float) -> np.ndarray:
+    assert stream.times is not None
+    times, words = (
+        stream.times[stream.valid],
+        kmeans.predict((stream.values[stream.valid] - codebook.mean) / codebook.scale),
+    )
+    rows = []
+    for centre in np.arange(0, stream.times[-1], hop):
+        low, high = np.searchsorted(times, [centre - WINDOW / 2, centre + WINDOW / 2])
+        rows.append(np.histogram(words[low:high], bins=WORDS, range=(0, WORDS))[0])
+    return np.log10(np.array(rows) + 1)

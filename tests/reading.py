@@ -1,0 +1,35 @@
+"""Shorthands for the tests of the corpus readers."""
+
+from mmdep.base.settings.features import ReadingSettings
+from mmdep.corpora.contents import read_contents
+from mmdep.corpora.records import Recording, Source
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def read_all(recording, **reading):
+    names = [name for name in recording.sources if name not in ("transcript", "rttm", "audio", "video")]
+    return read_contents(recording, names, ReadingSettings(**reading), speech=True)
+
+
+def read_files(files, format="", reading=None, **fields):
+    sources = {name: Source(path, format) for name, path in files.items()}
+    return read_all(Recording("a", "a", sources, **fields), **(reading or {}))
+
+
+def kinds(holder):
+    """The kinds of finding in a corpus, or in what was read of a recording."""
+    found = holder.findings
+    return {one.kind for one in (found if isinstance(found, list) else sum(found.values(), []))}
+
+
+def errors(corpus):
+    return "\n".join(one.detail for one in corpus.findings if one.action == "error")
+
+
+def texts(rows):
+    return [row.text for row in rows]
