@@ -8,8 +8,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
+from joblib.externals.loky import ProcessPoolExecutor
+
+Result = TypeVar("Result")
 
 MMDEP = str(Path(sys.executable).with_name("mmdep"))
 
@@ -71,6 +75,12 @@ def timed(work: Callable[[], object], process: int | None = None) -> Timing:
         done.set()
         watcher.join()
     return Timing(seconds, peak)
+
+
+def apart(function: Callable[..., Result], *arguments: object) -> Result:
+    """Call `function` in a fresh process, which no earlier benchmark has warmed or tuned."""
+    with ProcessPoolExecutor(1) as process:
+        return process.submit(function, *arguments).result()
 
 
 def timed_command(*command: object, cache: Path | None = None) -> Timing:

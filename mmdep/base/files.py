@@ -3,13 +3,30 @@
 import hashlib
 import json
 import os
+import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
+import filelock
 import platformdirs
+
+from mmdep.base.errors import InputError
+
+CACHE_PARTS = {
+    "streams": "Extracted streams, and transcripts as read or transcribed",
+    "text": "Sentence vectors and symptom ratings",
+    "demo": "The synthetic corpus and videos",
+    "models": "The face model",
+    "hub": "Universal Sentence Encoder models",
+    "yt-dlp": "yt-dlp's own cache",
+    "downloads": "Downloads in progress",
+    "decoding": "Sound being decoded",
+    "unpacked": "Archive members in use",
+    "scratch": "Other work in progress",
+}
 
 
 @contextmanager
@@ -60,9 +77,32 @@ def cache_root() -> Path:
     return Path(os.environ.get("MMDEP_CACHE") or platformdirs.user_cache_dir("mmdep")).absolute()
 
 
-def cache_folder(part: str, root: Path | None = None) -> Path:
+def cache_path(part: str) -> Path:
+    assert part in CACHE_PARTS, "`mmdep cache` must know every part"
+    return cache_root() / f"mmdep-{part}"
+
+
+def cache_folder(part: str) -> Path:
     """A part of the cache, readable by its owner alone: it holds participants' words and features."""
-    folder = (root or cache_root()) / f"mmdep-{part}"
-    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder.mkdir(mode=0o700, exist_ok=True)
+    cache_root().mkdir(mode=0o700, parents=True, exist_ok=True)
+    cache_path(part).mkdir(mode=0o700, exist_ok=True)
+    return cache_path(part)
+
+
+def demo_folder(name: str, write: Callable[[Path], object]) -> Path:
+    """A folder in the cache that `write` fills the first time."""
+    folder = cache_folder("demo") / name
+    with filelock.FileLock(f"{folder}.lock"):
+        if not folder.is_dir():
+            shutil.rmtree(partial := folder.with_name(f".partial-{name}"), ignore_errors=True)
+            write(partial)
+            partial.rename(folder)
     return folder
+
+
+def hold(lock: Path, place: Path) -> AbstractContextManager:
+    """Take the lock that keeps two commands from writing one folder."""
+    try:
+        return filelock.FileLock(lock).acquire(blocking=False)
+    except filelock.Timeout as error:
+        raise InputError(f"{place}: another command is writing there.") from error

@@ -9,9 +9,8 @@ import typer
 
 from mmdep import __version__
 from mmdep.base.errors import InputError
+from mmdep.cli import cache, check, collect, extract, manifest, reproduce, severity, wild
 from mmdep.cli.options import printable
-
-COMMAND_MODULES = ("severity", "wild", "collect", "manifest", "check", "extract", "reproduce")
 
 app = typer.Typer(
     help="Depression research from text, voice and face. For research, never diagnosis.",
@@ -20,12 +19,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # its tracebacks can print participants' data
 )
-# WIP: static imports once every module exists.
-import importlib, importlib.util
-
-for _name in COMMAND_MODULES:
-    if importlib.util.find_spec(f"mmdep.cli.{_name}"):
-        app.add_typer(importlib.import_module(f"mmdep.cli.{_name}").app)
+for commands in (severity, wild, collect, manifest, check, extract, reproduce, cache):
+    app.add_typer(commands.app)
 
 
 def _print_version(asked: bool) -> None:

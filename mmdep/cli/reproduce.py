@@ -7,6 +7,7 @@ import typer
 from typer import Option
 
 from mmdep.cli import options as o
+from mmdep.cli import wild as w
 
 if TYPE_CHECKING:
     from mmdep.reports.tables import ResultTable
@@ -61,6 +62,58 @@ def avec(
         add_streams=add_stream or (),
         plugins=plugin or (),
         interviewer=interviewer or (),
+        overwrite=overwrite,
+        device=device,
+        jobs=jobs,
+        cluster=cluster,
+    )
+    _show(tables, as_json)
+
+
+@papers.command("wild", epilog="Example: mmdep reproduce wild videos.csv --labels truth.csv --out tables")
+def wild(
+    videos: w.Videos = None,
+    out: Folder = None,
+    demo: o.Demo = False,
+    positive: w.Positive = None,
+    negative: w.Negative = None,
+    delta: w.Delta = None,
+    streams: o.Streams = None,
+    labels: w.Labels = None,
+    wsm: Annotated[
+        str | None, Option(metavar="depression|parkinsons", help="The input is WSM: show the published figures.")
+    ] = None,
+    seeds: o.Seeds = None,
+    plugin: o.Plugin = None,
+    preset: Preset = None,
+    config: o.Config = None,
+    set_: o.Set = None,
+    seed: o.Seed = None,
+    overwrite: o.Overwrite = False,
+    device: o.Device = "auto",
+    jobs: o.Jobs = None,
+    cluster: o.Cluster = None,
+    as_json: o.Json = False,
+) -> None:
+    """Correia et al.'s table of bag sizes and documents, and the supervised bound."""
+    from mmdep.api.reproduce_wild import reproduce_wild
+
+    tables = reproduce_wild(
+        videos,
+        out,
+        demo=demo,
+        positive=positive or (),
+        negative=negative or (),
+        delta=delta,
+        streams=streams,
+        labels=labels,
+        wsm=wsm,
+        seeds=seeds,
+        seed=seed,
+        preset=preset,
+        config=config,
+        overrides=set_ or (),
+        plugins=plugin or (),
         overwrite=overwrite,
         device=device,
         jobs=jobs,

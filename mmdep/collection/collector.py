@@ -8,10 +8,8 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from mmdep.base.errors import InputError
-from mmdep.base.files import atomic, cache_folder, digest, write_json
+from mmdep.base.files import atomic, cache_folder, digest, hold, write_json
 from mmdep.base.progress import progress
 from mmdep.collection.data_api import DataApi
 from mmdep.collection.downloader import WATCH, Downloader
@@ -32,11 +30,7 @@ def claim(out: Path) -> Iterator[Index]:
     if not (out / INDEX).exists() and any(out.glob("[!.]*")):
         raise InputError(f"{out}: the folder is not empty, and is not a collection. Choose another --out.")
     out.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(out / ".lock").acquire(blocking=False)
-    except filelock.Timeout as error:
-        raise InputError(f"{out}: another command is collecting into this folder.") from error
-    with lock:
+    with hold(out / ".lock", out):
         for partial in (*out.glob(".partial-*"), *(out / VIDEOS).glob(".partial-*")):
             partial.unlink()
         yield Index.read(out) if (out / INDEX).exists() else Index()

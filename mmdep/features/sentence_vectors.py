@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mmdep.features.pretrained import load_pretrained, resolve_device
+from mmdep.features.sentences import mean_of_chunks
 
 TOKENS_PER_BATCH = 1024  # activations this small stay in the CPU's cache
 GPU_TOKENS_PER_BATCH = 16_384
@@ -36,11 +37,7 @@ def embed_sentences(texts: list[str], name: str, device: str = "auto", setting: 
         start += len(batch)
     vectors = np.concatenate(parts)
     owners, tokens = np.array([(owner, count) for owner, _, count in chunks]).T
-    means = np.zeros((len(texts), vectors.shape[1]))
-    np.add.at(means, owners, vectors * tokens[:, None])
-    # Averaging shortens a vector, and length must not tell a long text from a short one.
-    lengths = np.bincount(owners, np.linalg.norm(vectors, axis=1) * tokens) / np.bincount(owners, tokens)
-    return (means * (lengths / np.linalg.norm(means, axis=1).clip(1e-12))[:, None]).astype(np.float32)
+    return np.stack([mean_of_chunks(vectors[owners == at], tokens[owners == at]) for at in range(len(texts))])
 
 
 def _chunks(texts: list[str], model: Any) -> Iterator[tuple[int, str, int]]:

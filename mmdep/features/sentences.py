@@ -41,6 +41,13 @@ def normalise(text: str, lowercase: bool = False) -> str:
     return " ".join(text.split())
 
 
+def mean_of_chunks(vectors: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """A long text's vector. Averaging shortens a vector, and length must not tell a long text from a short one."""
+    mean = np.average(vectors.astype(float), axis=0, weights=sizes)
+    length = np.average(np.linalg.norm(vectors, axis=1), weights=sizes)
+    return (mean * length / max(float(np.linalg.norm(mean)), 1e-12)).astype(np.float32)
+
+
 def passages(rows: Sequence[Utterance], words: float) -> list[Utterance]:
     """Consecutive rows joined into as few passages of like length as keep near `words` words each."""
     ends = np.cumsum([len(row.text.split()) for row in rows])

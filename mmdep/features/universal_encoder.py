@@ -11,6 +11,7 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from mmdep.base.errors import SetupError, import_extra
 from mmdep.base.files import cache_folder
+from mmdep.features.sentences import mean_of_chunks
 
 STAND_IN = "sentence-transformers/distiluse-base-multilingual-cased-v1"
 WORDS_PER_CHUNK = 100  # the transformer variants' memory grows with the square of a text's length
@@ -33,7 +34,7 @@ def embed_sentences(texts: list[str], handle: str) -> np.ndarray:
             f"--set text.model={STAND_IN} is a stand-in that needs no TensorFlow."
         )
     groups = np.split(vectors, np.cumsum([len(chunks) for chunks in chunked])[:-1])
-    return np.stack([_mean_of_like_length(group) for group in groups])
+    return np.stack([mean_of_chunks(group, np.ones(len(group))) for group in groups])
 
 
 def _chunks(text: str) -> list[str]:
@@ -42,11 +43,6 @@ def _chunks(text: str) -> list[str]:
         return [text]
     size = math.ceil(len(words) / math.ceil(len(words) / WORDS_PER_CHUNK))
     return [" ".join(words[start : start + size]) for start in range(0, len(words), size)]
-
-
-def _mean_of_like_length(vectors: np.ndarray) -> np.ndarray:
-    mean = vectors.mean(axis=0)
-    return mean * (np.linalg.norm(vectors, axis=1).mean() / np.linalg.norm(mean).clip(1e-12))
 
 
 @functools.cache

@@ -9,7 +9,7 @@ import pandas as pd
 
 from mmdep.base.files import to_json
 from mmdep.reports import verdicts
-from mmdep.reports.html import BLUE, GREEN, GREY, ORANGE, Drawing
+from mmdep.reports.figures import BLUE, GREEN, GREY, ORANGE, Drawing
 from mmdep.reports.severity import METHODS
 from mmdep.runs.folder import Run
 from mmdep.runs.severity import SeverityRun

@@ -11,12 +11,10 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import filelock
-
 from mmdep import __version__
 from mmdep.base import limits
 from mmdep.base.errors import InputError
-from mmdep.base.files import digest, write_json, write_text
+from mmdep.base.files import digest, hold, write_json, write_text
 from mmdep.base.settings.loading import Section, Settings, read_settings, to_yaml
 from mmdep.base.tables import parse_json, read_table, read_text
 
@@ -111,11 +109,7 @@ def write_run(out: Path, kind: Kind, settings: Section, fingerprint: str, overwr
     stage = out / UNFINISHED
     stage.mkdir(parents=True, exist_ok=True)
     stage.chmod(0o700)  # `work` may hold participants' features
-    try:
-        lock = filelock.FileLock(stage / "lock").acquire(blocking=False)
-    except filelock.Timeout as error:
-        raise InputError(f"{out}: another command is writing this run.") from error
-    with lock:
+    with hold(stage / "lock", out):
         work = stage / f"work-{digest(__version__, kind, to_yaml(settings), fingerprint)}"
         others = [folder for folder in stage.glob("work-*") if folder != work]
         if not overwrite and any(any(folder.iterdir()) for folder in others):

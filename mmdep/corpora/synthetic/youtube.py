@@ -3,17 +3,14 @@
 import csv
 import json
 import random
-import shutil
 import string
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
 
-import filelock
-
 from mmdep.base.errors import InputError
-from mmdep.base.files import cache_folder, digest
+from mmdep.base.files import demo_folder, digest
 from mmdep.corpora.synthetic import youtube_texts as texts
 from mmdep.corpora.ytdlp import INFO, SYNTHETIC_MARK
 
@@ -71,12 +68,7 @@ def write_videos(
 def demo_videos() -> Path:
     """The default folder, made once in the cache."""
     version = digest([Path(file).read_text(encoding="utf-8") for file in (__file__, texts.__file__)])[:8]
-    folder = cache_folder("demo") / f"videos-{version}"
-    with filelock.FileLock(folder.with_suffix(".lock")):
-        if not folder.is_dir():
-            shutil.rmtree(partial := folder.with_suffix(".partial"), ignore_errors=True)
-            write_videos(partial).rename(folder)
-    return folder
+    return demo_folder(f"videos-{version}", write_videos)
 
 
 def _write_video(

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
-import joblib
 import numpy as np
 
 from mmdep.base.errors import InputError
@@ -19,7 +17,7 @@ from mmdep.evaluation.splits import person_folds
 from mmdep.features.pretrained import resolve_device
 from mmdep.training.severity.calibration import calibrate, distance_limits
 from mmdep.training.severity.inputs import Inputs
-from mmdep.training.severity.member import Member
+from mmdep.training.severity.member import Member, train_members
 from mmdep.training.severity.model import FoldModel
 from mmdep.training.severity.protocol import Fold, Protocol
 from mmdep.training.severity.ridge import Ridge, fit_ridge
@@ -68,10 +66,14 @@ class Trainer:
         every = [fit for folds in fits for fit in folds]
         gated = [fit for fit in every if fit.settings.network.fusion.gate == "reciprocal-rmse"]
         members = [member for fit in gated for seed in fit.members for member in seed]
-        self.train([one for member in members for one in _single_modalities(member).values()], "Training each modality")
+        train_members(
+            [one for member in members for one in _single_modalities(member).values()],
+            self.compute,
+            "Training each modality",
+        )
         for fit in gated:
             fit.members = [[_with_reciprocal_gate(member) for member in seed] for seed in fit.members]
-        self.train([member for fit in every for seed in fit.members for member in seed], "Training")
+        train_members([member for fit in every for seed in fit.members for member in seed], self.compute, "Training")
         for folds in fits:
             yield [(fit, self._finish(fit)) for fit in folds]
 
@@ -101,14 +103,6 @@ class Trainer:
         if settings.linear_share < 1:
             fit.members = [self._members(fit, seed) for seed in range(settings.seed, settings.seed + settings.seeds)]
         return fit
-
-    def train(self, members: Sequence[Member], description: str) -> None:
-        tasks = list({member.path: member for member in members if not member.path.exists()}.values())
-        compute = self.compute
-        if not (compute.jobs or compute.cluster) and tasks and _uses_gpu(compute.device):
-            compute = replace(compute, jobs=1)  # each process would hold its own copy of the GPU's memory
-        cores = max(1, (self.compute.jobs or joblib.cpu_count()) // compute.workers(len(tasks)))
-        list(compute.map(partial(Member.train, cores=cores), tasks, description))
 
     def _transform(self, name: str, fold: Fold, steps: StepSettings, seed: int) -> tuple[Transform, DigestStore] | None:
         key = name, fold.name, steps, seed
@@ -185,7 +179,3 @@ def _with_reciprocal_gate(member: Member) -> Member:
     return replace(
         member, log_gates={name: round(-0.5 * float(np.log(mse + 1e-12)), 4) for name, mse in errors.items()}
     )
-
-
-def _uses_gpu(device: str) -> bool:
-    return resolve_device(device) != "cpu"

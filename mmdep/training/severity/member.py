@@ -1,16 +1,18 @@
 """Training one network on part of the training people. It is the unit of parallel work and of resuming."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import joblib
 import numpy as np
 
 from mmdep.base.arrays import load_arrays, prefixed, save_arrays
 from mmdep.base.files import digest
+from mmdep.base.parallel import Compute
 from mmdep.base.progress import heartbeat
 from mmdep.base.settings.severity import NetworkSettings, TrainingSettings
 from mmdep.features.pretrained import resolve_device
@@ -129,3 +131,12 @@ class Member:
             parts = [network(self.inputs.batch(part, self.network, device)) for part in self.inputs.in_parts(self.stop)]
         predicted = torch.cat([part.prediction for part in parts]).cpu().numpy()
         return float(np.nan_to_num(np.mean((predicted - self.targets[self.stop]) ** 2), nan=1e30, posinf=1e30))
+
+
+def train_members(members: Sequence[Member], compute: Compute, description: str) -> None:
+    """Train those that are not trained yet, each once."""
+    tasks = list({member.path: member for member in members if not member.path.exists()}.values())
+    cores = compute.jobs or joblib.cpu_count()
+    if tasks and not (compute.jobs or compute.cluster) and resolve_device(compute.device) != "cpu":
+        compute = replace(compute, jobs=1)  # each process would take its own share of the GPU's memory
+    list(compute.map(partial(Member.train, cores=cores // compute.workers(len(tasks))), tasks, description))

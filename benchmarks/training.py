@@ -1,0 +1,118 @@
+"""BLSTM training against nn.LSTM. Each side runs in a fresh process, since mmdep changes how memory is allocated."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import joblib
+import numpy as np
+import torch
+
+from benchmarks import plain_torch
+from benchmarks.harness import Row, Timing, apart, timed
+from benchmarks.inputs import own_streams
+from mmdep.api.study import open_study
+from mmdep.base.parallel import Compute
+from mmdep.base.settings.loading import load_settings
+from mmdep.base.settings.severity import SeveritySettings
+from mmdep.encoders.features import Features
+from mmdep.models.blstm import BLSTM
+from mmdep.training.repeatable import repeatable
+from mmdep.training.severity.fitting import Experiment, Trainer
+from mmdep.training.severity.member import Member, train_members
+
+LENGTHS, WIDTH, HIDDEN = np.linspace(420, 1500, 10).astype(int), 78, 200
+# Forward and backward are three products of 2 FLOP per weight, in two directions.
+FLOP_PER_STEP = 3 * 2 * 2 * 4 * HIDDEN * (WIDTH + HIDDEN + 3 * HIDDEN)
+WAYS = {"padded": "nn.LSTM, padded batch", "packed": "nn.LSTM, packed", "singly": "nn.LSTM, one sequence at a time"}
+# The default's streams on an E-DAIC interview: fewest steps, most steps, width.
+DEFAULT_STREAMS = {"text:a": (32, 32, 384), "text:b": (3, 9, 384)} | {
+    name: (64, 64, width)
+    for name, width in {"audio:a": 39, "audio:b": 23, "audio:c": 100, "audio:d": 100}.items()
+    | {"video:a": 6, "video:b": 8, "video:c": 35, "video:d": 100}.items()
+}
+
+
+def run(scratch: Path) -> Iterator[Row]:
+    limit, ours = apart(matrix_product_rate), apart(one_step, "ours")
+    share = f"{LENGTHS.sum() * FLOP_PER_STEP / ours.seconds / limit:.0%} of the matrix-product limit"
+    for way, target in (("padded", 1.4), ("packed", 15), ("singly", None)):
+        yield Row("One BLSTM training step", ours, apart(one_step, way), WAYS[way], target, share)
+
+    paper = own_streams(scratch / "paper", 16, {"audio:a": (LENGTHS[0], LENGTHS[-1], WIDTH)})
+    changes = {"seeds": 2, "training.max_updates": 8, "training.check_every": 8, "training.inner_folds": 6}
+    members = prepare(paper, "paper", changes, scratch / "paper-work")
+    ours = apart(train_ours, members)
+    steps = sum(8 * one.inputs.stores["audio:a"].lengths[one.fit].sum() for one in members)
+    share = f"{steps * FLOP_PER_STEP / ours.seconds / limit:.0%} of the matrix-product limit"
+    work = "2 seeds of the `paper` audio BLSTM, 8 updates each"
+    yield Row(work, ours, apart(train_plain, members, "padded"), WAYS["padded"], 2, share)
+    yield Row(work, ours, apart(train_plain, members, "singly"), WAYS["singly"])
+    one = apart(train_plain, [shortened(members[0], 1)], "packed")
+    yield Row(
+        work, ours, Timing(16 * one.seconds, one.peak_bytes), WAYS["packed"], 20, "baseline: one update, times 16"
+    )
+
+    default = own_streams(scratch / "default", 204, DEFAULT_STREAMS)
+    members = prepare(default, "default", {"seeds": 2, "training.max_updates": 30}, scratch / "default-work")
+    work = "2 seeds of the `default` network, 10 streams, 30 updates a member"
+    yield Row(work, apart(train_ours, members), apart(train_plain, members, "padded"), WAYS["padded"], 2)
+
+
+def matrix_product_rate() -> float:
+    square, seconds = torch.randn(2048, 2048), []
+    for _ in range(6):
+        start = time.perf_counter()
+        square @ square
+        seconds.append(time.perf_counter() - start)
+    return 2 * 2048**3 / min(seconds)
+
+
+def one_step(way: str) -> Timing:
+    """The median of several forward and backward passes; one, after a short warm-up, for the slow packed way."""
+    ours, lstm = BLSTM(WIDTH, HIDDEN, 2), torch.nn.LSTM(WIDTH, HIDDEN, 2, bidirectional=True)
+
+    def step(lengths: torch.Tensor) -> Timing:
+        sequences = [torch.randn(length, WIDTH) for length in lengths]
+        if way == "ours":
+            return timed(lambda: ours(torch.cat(sequences), lengths).sum().backward())
+        padded = torch.nn.utils.rnn.pad_sequence(sequences)
+        return timed(lambda: plain_torch.run_lstm(lstm, padded, lengths, way).sum().backward())
+
+    def median() -> Timing:
+        step(torch.tensor(LENGTHS) // (10 if way == "packed" else 1))
+        timings = [step(torch.tensor(LENGTHS)) for _ in range(1 if way == "packed" else 5)]
+        return sorted(timings, key=lambda timing: timing.seconds)[len(timings) // 2]
+
+    if way != "ours":
+        return median()
+    with repeatable(0, joblib.cpu_count()):
+        return median()
+
+
+def prepare(manifest: Path, preset: str, changes: dict, work: Path) -> list[Member]:
+    study = open_study(manifest, False, load_settings(SeveritySettings, "avec", preset, None, changes), (), ())
+    names = sorted(study.corpus.recordings[0].sources)
+    features = Features(study.corpus.recordings, names, study.registry, study.settings, Compute(1))
+    fit = Trainer(features, study.protocol, work, Compute()).prepare(
+        Experiment(study.settings, names), study.protocol.folds[0]
+    )
+    return [member for seed in fit.members for member in seed]
+
+
+def shortened(member: Member, updates: int) -> Member:
+    return replace(member, training=member.training.model_copy(update={"max_updates": updates}))
+
+
+def train_ours(members: list[Member]) -> Timing:
+    train_members([shortened(member, 2) for member in members], Compute(device="cpu"), "Warming up")
+    return timed(lambda: train_members(members, Compute(device="cpu"), "Training"))
+
+
+def train_plain(members: list[Member], way: str) -> Timing:
+    data = plain_torch.in_memory(members[0])
+    plain_torch.train(
+        shortened(members[0], 1), {name: [part[:50] for part in parts] for name, parts in data.items()}, way
+    )
+    return timed(lambda: [plain_torch.train(member, data, way) for member in members])
