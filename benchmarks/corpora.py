@@ -3,11 +3,15 @@
 import os
 import subprocess
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from joblib.externals.loky import get_reusable_executor
 from sklearn.cluster import KMeans
 
 from benchmarks.harness import Row, timed
@@ -15,7 +19,7 @@ from mmdep.base.parallel import Compute
 from mmdep.base.settings.features import FeatureSettings
 from mmdep.base.stream import Stream
 from mmdep.corpora.opening import open_corpus
-from mmdep.corpora.synthetic.edaic import write_edaic
+from mmdep.corpora.synthetic.edaic import ALL_FILES, USUAL_FILES, write_edaic
 from mmdep.encoders.codebook import Codebook
 from mmdep.encoders.features import Features
 from mmdep.encoders.registry import Registry
@@ -23,18 +27,22 @@ from mmdep.encoders.registry import Registry
 INTERVIEWS, SECONDS, WINDOW, WORDS = 4, 16 * 60, 4, 100
 DESCRIPTORS = ("mfcc", "egemaps", "pose", "gaze", "fau")
 STREAMS = [*DESCRIPTORS, *(f"{name}-functionals" for name in DESCRIPTORS)]
-# All but the three VGG and ResNet files, which are slow to write; both sides would only decompress them.
-FILES = ("audio", "transcript", *DESCRIPTORS, "boaw-mfcc", "boaw-egemaps", "bovw", "deep-spectrum")
 
 
 def run(scratch: Path) -> Iterator[Row]:
-    corpus = write_edaic(scratch / "e-daic", people=INTERVIEWS, seconds=SECONDS, archives=True, files=FILES, decimals=8)
-    with patch.dict(os.environ, MMDEP_CACHE=str(scratch / "corpora-cache")):
-        baseline = timed(lambda: unpack_and_read(corpus, scratch / "unpacked"))
-        first, again = (timed(lambda: extract(corpus)) for _ in range(2))
-        streams = [stream for index in range(INTERVIEWS) if (stream := extract(corpus).stream(index, "mfcc"))]
-    yield Row("E-DAIC archives to cached streams", first, baseline, "tar xzf, pandas, a loop", 3, "four interviews")
-    yield Row("The same again, cached", again, first, "the first time", 30)
+    # Most of a real archive is VGG and ResNet features, which both sides only decompress. Without them parsing dominates.
+    for files, note in ((ALL_FILES, "every file that E-DAIC ships"), (USUAL_FILES, "without the VGG and ResNet files")):
+        with TemporaryDirectory(dir=scratch) as folder, patch.dict(os.environ, MMDEP_CACHE=f"{folder}/cache"):
+            corpus = Path(folder, "e-daic")
+            write_edaic(corpus, people=INTERVIEWS, seconds=SECONDS, archives=True, files=files, decimals=8)
+            baseline = timed(partial(unpack_and_read, corpus, Path(folder, "unpacked")))
+            get_reusable_executor().shutdown()  # so that our time includes starting the workers
+            first, again = (timed(partial(extract, corpus)) for _ in range(2))
+            features = extract(corpus)
+            mapped = [stream for index in range(INTERVIEWS) if (stream := features.stream(index, "mfcc"))]
+            streams = [replace(stream, values=stream.values.copy()) for stream in mapped]
+        yield Row("Four E-DAIC archives to cached streams", first, baseline, "tar xzf, pandas, a loop", 3, note)
+        yield Row("The same again, cached", again, first, "the first time", 30, note)
 
     samples = np.vstack([stream.values[stream.valid][::20] for stream in streams])
     codebook = Codebook.fit(samples, WORDS, 0)
@@ -42,8 +50,8 @@ def run(scratch: Path) -> Iterator[Row]:
     for hop in (0.1, 1):
         yield Row(
             f"Bags of words, hop {hop:g} s",
-            timed(lambda hop=hop: [codebook.count(stream, WINDOW, hop) for stream in streams * 5]),
-            timed(lambda hop=hop: [histograms(stream, kmeans, codebook, hop) for stream in streams * 5]),
+            timed(lambda hop=hop: [codebook.count(stream, WINDOW, hop) for stream in streams * 2]),
+            timed(lambda hop=hop: [histograms(stream, kmeans, codebook, hop) for stream in streams * 2]),
             "KMeans.predict, a histogram per window",
             5,
             "AVEC's hop" if hop < 1 else "the default hop",

@@ -24,7 +24,7 @@ def read_files(files, format="", reading=None, **fields):
 def kinds(holder):
     """The kinds of finding in a corpus, or in what was read of a recording."""
     found = holder.findings
-    return {one.kind for one in (found if isinstance(found, list) else sum(found.values(), []))}
+    return {one.kind for part in ([found] if isinstance(found, list) else found.values()) for one in part}
 
 
 def errors(corpus):

@@ -253,7 +253,7 @@ def _shown(cell: Any) -> str:
 
 def _json_rows(text: str, place: str) -> Iterator[list[str]]:
     lines = enumerate(text.split("\n"), 1)
-    records = [parse_json(line, f"{place}, row {number}") if line.strip() else {} for number, line in lines]
+    records: list[Any] = [parse_json(line, f"{place}, row {number}") if line.strip() else {} for number, line in lines]
     if not all(isinstance(record, dict) for record in records):
         raise InputError(f"{place}: each line must be one JSON object.")
     header = list(dict.fromkeys(name for record in records for name in record))

@@ -16,7 +16,15 @@ from mmdep.base.errors import InputError
 
 ENDINGS = (".tar.gz", ".tgz", ".tar", ".zip")
 # zipfile raises RuntimeError for a password or an unknown compression; tarfile, a RecursionError for endless headers.
-DAMAGE = (OSError, EOFError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, zlib.error, isal_zlib.error)
+DAMAGE: tuple[type[Exception], ...] = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+    isal_zlib.error,
+)
 EXTENDED_HEADERS = (b"L", b"K", b"x", b"g", b"X")
 
 

@@ -106,7 +106,7 @@ class _Manifest:
         return recording
 
     def _sources(self, row: Row, id: str) -> tuple[dict[str, Source], dict[str, str]]:
-        sources, texts = {}, {}
+        sources, texts = dict[str, Source](), dict[str, str]()
         for column in (*TEXTS, *MEDIA, "rttm", *self.own_streams):
             cell, path = row.text(column), row.path(column)
             if path is None or (cell.lower() in MISSING and (column != "text" or cell in ("NA", "#N/A", "nan"))):

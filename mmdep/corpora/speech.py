@@ -11,7 +11,7 @@ from mmdep.base.errors import Finding
 from mmdep.base.settings.features import ReadingSettings
 from mmdep.corpora.prompts import split_prompts
 from mmdep.corpora.records import Recording, Speech, Utterance
-from mmdep.corpora.sources import CORPUS_WAV, DAIC_WOZ, EDAIC, place
+from mmdep.corpora.sources import DAIC_WOZ, EDAIC, place
 from mmdep.corpora.speakers import attributed, own_speakers, read_rttm, spans_of, spans_without
 from mmdep.corpora.transcripts import without_woz_marks
 
@@ -51,17 +51,18 @@ def to_speech(rows: list[Utterance], recording: Recording, reading: ReadingSetti
         calm = [row for row in participant if not any(_within(row, *span) for span in recording.interruptions)]
         tally["left out", "transcript rows during an interruption"] = len(participant) - len(calm)
         participant = calm
+    spans = spans_without(spans_of(participant), other_spans) if timed else None
     if turns:
         mine, others = ([turn for turn in turns if (turn.speaker in voices) == side] for side in (True, False))
         spans = spans_without(spans_of(mine), spans_of(others))
-    else:
-        spans = spans_without(spans_of(participant), other_spans) if timed else None
 
     found = [Finding(action, kind, recording.id, f"{count} rows") for (action, kind), count in tally.items() if count]
     notes = {
         "empty transcript": source and empty,
         "no transcript rows of the interviewer": format == DAIC_WOZ and not empty and not interviewer,
-        ALL_SPEECH: (format and not timed) or (_has_own_sound(recording) and not (turns or (named and timed))),
+        ALL_SPEECH: not timed
+        if _is_daic(recording)
+        else _has_own_sound(recording) and not (turns or (named and timed)),
         "the text has no times, so the RTTM file does not cut it": turns and not (empty or timed or named),
     }
     found += [Finding("noted", kind, recording.id) for kind, applies in notes.items() if applies]
@@ -69,9 +70,12 @@ def to_speech(rows: list[Utterance], recording: Recording, reading: ReadingSetti
     return Speech(next(said), next(said), next(said), spans), found
 
 
+def _is_daic(recording: Recording) -> bool:
+    return any(source.format for source in recording.sources.values())
+
+
 def _has_own_sound(recording: Recording) -> bool:
-    media = [recording.sources[name] for name in ("audio", "video") if name in recording.sources]
-    return recording.channel is None and any(source.format != CORPUS_WAV for source in media)
+    return recording.channel is None and any(name in ("audio", "video") for name in recording.sources)
 
 
 def _with_sound_times(rows: list[Utterance], offset: float, tally: Tally) -> list[Utterance]:

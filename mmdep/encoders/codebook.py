@@ -34,7 +34,7 @@ class Codebook:
         drawn = np.random.default_rng(seed).permutation(len(frames))
         centres = frames[np.resize(drawn, words)]
         for _ in range(LLOYD_ROUNDS):
-            nearest = _nearest(frames, centres)
+            nearest = _nearest(frames, centres, _halves(centres))
             sizes = np.bincount(nearest, minlength=words)
             sums = np.stack([np.bincount(nearest, column, words) for column in frames.T], axis=1)
             centres[sizes > 0] = sums[sizes > 0] / sizes[sizes > 0, None]
@@ -44,10 +44,14 @@ class Codebook:
         """log10(count + 1) of each word among the valid frames of every centred window, as openXBOW gives it."""
         windows, size = Windows.over(stream, seconds, hop), len(self.words)
         step = max(1, CELLS_AT_ONCE // size)
+        # Repeated for each frame, since numpy broadcasts slowly along short rows.
+        mean, scale, halves = (np.tile(row, (step, 1)) for row in (self.mean, self.scale, _halves(self.words)))
         nearest = np.empty(len(windows.frames), np.intp)
         for at in range(0, len(nearest), step):
             frames = stream.values.take(windows.frames[at : at + step], axis=0)
-            nearest[at : at + step] = _nearest(_standardised(frames, self.mean, self.scale), self.words)
+            rows = len(frames)
+            frames = _standardised(frames, mean[:rows], scale[:rows])
+            nearest[at : at + step] = _nearest(frames, self.words, halves[:rows])
         blocks = np.repeat(np.arange(1, len(windows.edges)), np.diff(windows.edges))
         before = np.bincount(blocks * size + nearest, minlength=len(windows.edges) * size).reshape(-1, size)
         before = np.cumsum(before, axis=0, dtype=np.int32)
@@ -69,7 +73,12 @@ def _standardised(frames: np.ndarray, mean: np.ndarray, scale: np.ndarray) -> np
     return frames
 
 
-def _nearest(frames: np.ndarray, words: np.ndarray) -> np.ndarray:
+def _halves(words: np.ndarray) -> np.ndarray:
+    return 0.5 * np.square(words).sum(axis=1)
+
+
+def _nearest(frames: np.ndarray, words: np.ndarray, halves: np.ndarray) -> np.ndarray:
+    """The word nearest to a frame has the largest frame . word - |word|^2 / 2."""
     scores = frames @ words.T
-    scores -= 0.5 * np.square(words).sum(axis=1)
+    scores -= halves
     return scores.argmax(axis=1)

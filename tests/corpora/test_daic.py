@@ -141,7 +141,8 @@ def test_daic_woz_archives(tmp_path):
         "TRANSCRIPT.csv": "start_time\tstop_time\tspeaker\tvalue\n1\t2\tParticipant\tfine\n",
         "COVAREP.csv": "\n".join(",".join(row) for row in (voiced, unvoiced, ["0"] * 74)),
         "FORMANT.csv": "1,2,3,4,5\n2,3,4,5,6\n",
-        "CLNF_pose.txt": "frame, timestamp, confidence, success, Tx, Ty\n1, 0, 0.9, 1, 5, -1.#IND\n2, 0.03, 0, 0, 0, 0\n",
+        "CLNF_pose.txt": "frame, timestamp, confidence, success, Tx, Ty\n"
+        "1, 0, 0.9, 1, 5, -1.#IND\n2, 0.03, 0, 0, 0, 0\n",
     }
     for id in (318, 409, 300):
         with zipfile.ZipFile(tmp_path / f"{id}_P.zip", "w", zipfile.ZIP_DEFLATED) as archive:
