@@ -30,7 +30,7 @@ STREAMS = [*DESCRIPTORS, *(f"{name}-functionals" for name in DESCRIPTORS)]
 
 
 def run(scratch: Path) -> Iterator[Row]:
-    # Most of a real archive is VGG and ResNet features, which both sides only decompress. Without them parsing dominates.
+    # Most of a real archive is VGG and ResNet features, which are only decompressed. Without them parsing dominates.
     for files, note in ((ALL_FILES, "every file that E-DAIC ships"), (USUAL_FILES, "without the VGG and ResNet files")):
         with TemporaryDirectory(dir=scratch) as folder, patch.dict(os.environ, MMDEP_CACHE=f"{folder}/cache"):
             corpus = Path(folder, "e-daic")
