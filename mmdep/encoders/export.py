@@ -36,7 +36,7 @@ def export_streams(folder: Path, corpus: Corpus, features: Features, names: Sequ
     about = {"format": FORMAT, "mmdep": __version__, "synthetic": corpus.synthetic}
     write_json(folder / ABOUT, about)
     shutil.rmtree(folder / STREAMS, ignore_errors=True)
-    rows, recipes = [], dict[str, str]()
+    rows, recipes = list[dict](), dict[str, str]()
     for index in progress(range(len(corpus.recordings)), "Exporting", len(corpus.recordings)):
         recording, files = corpus.recordings[index], {}
         for name in names:

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -92,20 +95,22 @@ def test_an_export_replaces_nothing_unasked(cli, manifest, tmp_path):
 
 
 @pytest.mark.full
-def test_a_folder_of_recordings(tmp_path, monkeypatch, small_model):
-    monkeypatch.setenv("MMDEP_FACE_MODEL", str(make.face_model_for_tests()))
+def test_a_folder_of_recordings(tmp_path, small_model):
     voice = make.speech("What is the weather like today?")
     make.write_wav(tmp_path / "mono.wav", voice)
     make.write_wav(tmp_path / "stereo.wav", np.column_stack([voice, voice]))
     make.write_wav(tmp_path / "tiny.wav", voice[4000:4160])
     make.write_media(tmp_path / "seen.mp4", [make.portrait()] * 5, voice)
     (tmp_path / "broken.mp4").write_text("cut short")
-    overrides = {"media.whisper": "openai/whisper-tiny", "text.model": small_model}
-    result = extract(tmp_path, tmp_path / "out", overrides=overrides, jobs=2)
+    options = ["--set", "media.whisper=openai/whisper-tiny", "--set", f"text.model={small_model}", "--jobs", "2"]
+    # A process of its own: workers that earlier tests left running would not see the variable, and would download.
+    environment = os.environ | {"MMDEP_FACE_MODEL": str(make.face_model_for_tests())}
+    command = [sys.executable, "-m", "mmdep", "extract", tmp_path, "--out", tmp_path / "out", "--json", *options]
+    result = json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
     heard = {"transcript", "mfcc", "egemaps"}
-    made = result.streams.groupby("id")["stream"].agg(set).to_dict()
+    made = pd.DataFrame(result["streams"]).groupby("id")["stream"].agg(set).to_dict()
     assert made == {"mono": heard, "stereo": heard, "seen": heard | {"pose", "gaze", "blendshapes"}}
-    assert result.failures["id"].tolist() == ["broken"]
-    assert ("left out", "tiny") in {(finding.action, finding.id) for finding in result.findings}
+    assert [row["id"] for row in result["failures"]] == ["broken"]
+    assert any(found["action"] == "left out" and "tiny" in found["ids"] for found in result["findings"])
     for stream in (tmp_path / "out" / "streams").glob("audio-*"):
         assert (stream / "mono.csv").read_text() == (stream / "stereo.csv").read_text()

@@ -7,7 +7,9 @@ import tempfile
 import weakref
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +25,7 @@ FULL_SCALE = 32_768  # of 16-bit samples
 SAMPLE_BYTES = 4
 GAP_SECONDS = 0.1  # timestamps jitter by less; a longer jump is sound that was lost
 DEAD_CHANNEL = 1e-3  # of the loudest channel's peak
+AUDIBLE_PEAK, MOST_GAIN = 0.25, 100
 INTEGER_PEAK = 256  # no overshoot is this high: the floats hold 16-bit integers
 
 
@@ -35,22 +38,21 @@ class Sound:
         self.length, self.notes = 0, list[tuple]()
         peaks = np.zeros(1)
         top = 0.0
-        for time, channels in _resampled(track):
+        for start, channels in _resampled(track):
             if channel is not None:
-                if not 1 <= channel <= channels.shape[1]:
-                    raise InputError(f"{track.path}: no channel {channel}; the file has {channels.shape[1]}.")
-                channels = channels[:, [channel - 1]]
+                if not 1 <= channel <= len(channels):
+                    raise InputError(f"{track.path}: no channel {channel}; the file has {len(channels)}.")
+                channels = channels[[channel - 1]]
             if not np.isfinite(channels).all():
                 channels = np.nan_to_num(channels, posinf=0, neginf=0)
                 self._note("repaired", "samples that are not numbers were silenced")
-            if time is not None and time - self.length / RATE > GAP_SECONDS:
-                self.length = round(time * RATE)
+            if round(start * RATE) > self.length:
+                self.length = round(start * RATE)
                 self._file.seek(self.length * SAMPLE_BYTES)
-            apart = np.ascontiguousarray(channels.T)
-            if len(apart) > len(peaks):
-                peaks = np.pad(peaks, (0, len(apart) - len(peaks)))
-            peaks[: len(apart)] = np.maximum(peaks[: len(apart)], np.abs(apart).max(axis=1))
-            mixed = apart.sum(axis=0)
+            if len(channels) > len(peaks):
+                peaks = np.pad(peaks, (0, len(channels) - len(peaks)))
+            peaks[: len(channels)] = np.maximum(peaks[: len(channels)], np.abs(channels).max(axis=1))
+            mixed = channels.sum(axis=0)
             top = max(top, float(np.abs(mixed).max()))
             self._file.write(mixed.tobytes())
             self.length += len(mixed)
@@ -61,6 +63,7 @@ class Sound:
         if (peak := top / self._divisor) > 1:
             self._divisor *= max(peak, FULL_SCALE) if peak > INTEGER_PEAK else peak
             self._note("repaired", "samples above full scale were scaled down")
+        self._gain = float(np.clip(AUDIBLE_PEAK / max(peak, 1e-9), 1, MOST_GAIN))
         if track.damaged:
             self._note("repaired", "damaged sound was skipped")
         if track.others:
@@ -78,6 +81,10 @@ class Sound:
             stored = np.memmap(self._file, np.float32, "r", start * SAMPLE_BYTES, stop - start)
             samples[start - first : stop - first] = stored / self._divisor
         return samples.clip(-1, 1 - 1 / FULL_SCALE, out=samples)
+
+    def amplified(self, first: int, last: int) -> np.ndarray:
+        """A clip for the speech models, which miss a very quiet voice. Descriptors keep the recording's own level."""
+        return self.clip(first, last) * self._gain
 
     def findings(self, recording: Recording) -> list[Finding]:
         return [Finding(action, kind, recording.id) for action, kind in self.notes]
@@ -100,29 +107,37 @@ def has_raw_sound(recording: Recording) -> bool:
 def sound_of(recording: Recording) -> Sound | None:
     """None if the recording has no sound track."""
     source = sound_source(recording)
-    return source and _decoded(source, recording.channel, stamp(source.path))
+    return _decoded(source, recording.channel, stamp(source.path)) if source else None
 
 
 def waveform(recording: Recording) -> np.ndarray | None:
     """All of the recording's sound as mono float32 at 16 kHz, or None if it has none."""
     sound = sound_of(recording)
-    return sound and sound.clip(0, sound.length)
+    return sound.clip(0, sound.length) if sound else None
 
 
 @lru_cache(maxsize=1)  # speech and every stream of a recording share one decoding
 def _decoded(source: Source, channel: int | None, _stamp: tuple) -> Sound | None:
     with local_file(source) as path, open_track(path, "audio") as track:
-        return track and Sound(track, channel)
+        return Sound(track, channel) if track else None
 
 
-def _resampled(track: Track) -> Iterator[tuple[float | None, np.ndarray]]:
-    """Blocks of shape (samples, channels) at 16 kHz, with their start. Rate and channels may change along a file."""
+def _resampled(track: Track) -> Iterator[tuple[float, np.ndarray]]:
+    """Blocks of shape (channels, samples) at 16 kHz, each with the start of the unbroken run that it belongs to."""
     av = import_extra("av", "media")
-    for _, frames in groupby(track.frames(), lambda one: (one[1].sample_rate, one[1].format.name, one[1].layout.name)):
-        resampler = av.AudioResampler("flt", rate=RATE)
-        for time, frame in frames:
-            frame.pts = None  # gaps are filled by the caller
+    for (start, *_), run in groupby(_runs(track), itemgetter(0)):
+        resampler = av.AudioResampler("flt", rate=RATE, frame_size=RATE)
+        for frame in chain(map(itemgetter(1), run), [None]):
             for block in resampler.resample(frame):
-                yield time, block.to_ndarray().reshape(block.samples, -1)
-        for block in resampler.resample(None):
-            yield None, block.to_ndarray().reshape(block.samples, -1)
+                yield start, np.ascontiguousarray(block.to_ndarray().reshape(block.samples, -1).T)
+
+
+def _runs(track: Track) -> Iterator[tuple[tuple, Any]]:
+    """Each frame under a key that changes after a gap, and where the rate or the channels do."""
+    start = clock = 0.0
+    for time, frame in track.frames():
+        if time is not None and time - clock > GAP_SECONDS:
+            start = clock = time
+        clock += frame.samples / frame.sample_rate
+        frame.pts = None
+        yield (start, frame.sample_rate, frame.format.name, frame.layout.name), frame

@@ -85,10 +85,12 @@ def _best_window(looks: Sequence[Look], choices: Sequence[Choice]) -> Choice:
     """The first choice that shows the participant whole about as often as any does."""
 
     def shows(choice: Choice, look: Look) -> bool:
-        face, (low, high) = choice.among(look[choice.window]), np.reshape(choice.window, (2, 2))
-        if face is None or choice.window == WHOLE:
-            return face is not None
-        return bool((face.centre - face.size / 2 > low).all() and (face.centre + face.size / 2 < high).all())
+        low, high = np.reshape(choice.window, (2, 2))
+        return any(
+            choice.window == WHOLE or (np.abs(face.centre - (low + high) / 2) < (high - low - face.size) / 2).all()
+            for face in look[choice.window]
+            if choice.among([face])
+        )
 
     counts = [sum(shows(choice, look) for look in looks) for choice in choices]
     return next(choice for choice, count in zip(choices, counts, strict=True) if count >= 0.8 * max(counts))

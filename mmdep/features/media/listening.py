@@ -34,7 +34,7 @@ def listen(
         return Contents(given, findings={"transcript": [Finding("noted", "no sound track", recording.id)]})
     findings = sound.findings(recording)
     spoken = common(participant_spans(recording, given.spans, sound.seconds), speech_spans(sound))
-    speech = given if given.spans is not None else replace(given, spans=tuple(spoken))
+    speech = replace(given, spans=tuple(spoken)) if given.spans is None and settings.media.speech_only else given
     if not spoken:
         findings.append(Finding("noted", "no speech was heard", recording.id))
     elif not has_words and given.spans is None and recording.channel is None:

@@ -117,7 +117,7 @@ def _packs(spans: Sequence[Span]) -> list[list[Span]]:
 
 
 def _packed(sound: Sound, pack: Sequence[Span]) -> np.ndarray:
-    clips = (sound.clip(round(start * RATE), round(end * RATE)) for start, end in pack)
+    clips = (sound.amplified(round(start * RATE), round(end * RATE)) for start, end in pack)
     return np.concatenate([np.pad(clip, (0, round(SPACING * RATE))) for clip in clips])
 
 

@@ -29,7 +29,7 @@ def compare_with_shipped(recording: Recording, name: str, shipped: Stream) -> fl
     times = shipped.times[rows]
     try:
         sound = sound_of(recording)
-        ours = sound and DESCRIPTORS[name].stream(sound, [(times[0], times[-1])])
+        ours = DESCRIPTORS[name].stream(sound, [(times[0], times[-1])]) if sound else None
     except InputError as error:
         log.info("%s of %s was not compared with its WAV file. %s", name, recording.id, error)
         return None

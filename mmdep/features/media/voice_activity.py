@@ -43,7 +43,8 @@ def speech_probabilities(sound: Sound) -> np.ndarray:
     probabilities = np.zeros(-(-sound.length // FRAME))
     for first in range(0, len(probabilities), FRAMES_AT_ONCE):
         last = min(first + FRAMES_AT_ONCE, len(probabilities))
-        frames = sliding_window_view(sound.clip(first * FRAME - CONTEXT, last * FRAME), CONTEXT + FRAME)[::FRAME]
+        samples = sound.amplified(first * FRAME - CONTEXT, last * FRAME)
+        frames = sliding_window_view(samples, CONTEXT + FRAME)[::FRAME]
         states = []
         for step in _encode(frames, weights) @ weights["lstm_cell.weight_ih"].T + bias:
             gates = (step + recurrent @ hidden).reshape(4, -1)

@@ -101,6 +101,25 @@ def test_sound_that_starts_after_the_picture_keeps_its_place(tmp_path, voice):
 
 
 @full
+def test_a_file_whose_rate_changes_is_read_to_its_end(tmp_path, voice):
+    parts = [write_media(tmp_path / f"{rate}.aac", sound=voice, rate=rate).read_bytes() for rate in (16_000, 44_100)]
+    (tmp_path / "a.aac").write_bytes(b"".join(parts))
+    assert np.sum(waveform(recording_of(tmp_path / "a.aac")) ** 2) == pytest.approx(2 * np.sum(voice**2), rel=0.15)
+
+
+@full
+def test_damage_is_skipped_and_what_follows_keeps_its_time(tmp_path, voice):
+    whole = waveform(recording_of(path := write_media(tmp_path / "a.m4a", sound=voice)))
+    content = bytearray(path.read_bytes())
+    content[len(content) // 3 : len(content) // 2] = b"\xff" * (len(content) // 2 - len(content) // 3)
+    path.write_bytes(content)
+    recording = recording_of(path)
+    assert [finding.kind for finding in sound_of(recording).findings(recording)] == ["damaged sound was skipped"]
+    assert np.corrcoef(waveform(recording)[-RATE:], whole[-RATE:])[0, 1] > 0.9
+    assert sound_of(recording).length == len(whole)
+
+
+@full
 def test_a_changed_file_is_decoded_again(tmp_path, voice):
     recording = recording_of(write_wav(tmp_path / "a.wav", voice))
     waveform(recording)

@@ -48,10 +48,7 @@ def test_pieces_and_spans_leave_the_values_as_they_are(tmp_path, voice, settings
     monkeypatch.setattr(descriptors, "PIECE", 170)
     parts = measured(tmp_path, samples, name, settings, spans, end=10.0)
     np.testing.assert_array_equal(parts.valid, inside(whole.times, spans) & (whole.times < 10))
-    steady = [not column.startswith(("jitter", "shimmer")) for column in whole.columns]
-    same = np.isclose(parts.values[parts.valid], whole.values[parts.valid], rtol=1e-4, atol=1e-3)
-    assert same[:, steady].all()
-    assert same.mean(axis=0).min() > 0.9
+    np.testing.assert_allclose(parts.values[parts.valid], whole.values[parts.valid], atol=1e-4)
 
 
 @pytest.mark.parametrize("name", ["mfcc", "egemaps", "deep-spectrum"])

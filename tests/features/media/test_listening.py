@@ -75,6 +75,18 @@ def test_spans_are_found_without_whisper(talk, dialogue, settings):
 
 
 @full
+def test_a_very_quiet_voice_is_heard(tmp_path, dialogue, settings):
+    quiet = recording_of(write_wav(tmp_path / "quiet.wav", dialogue[0] / 500))
+    spans = listen(quiet, Speech(), settings, "cpu", transcribe=False).speech.spans
+    np.testing.assert_allclose(spans, dialogue[1:], atol=0.45)
+
+
+@full
+def test_all_sound_can_be_kept(talk, settings):
+    assert listen(talk, Speech(), changed(settings, speech_only=False), "cpu", transcribe=False).speech.spans is None
+
+
+@full
 def test_an_untimed_transcript_keeps_its_words_and_gains_spans(talk, settings):
     rows = (Utterance("typed by the user"),)
     heard = listen(
