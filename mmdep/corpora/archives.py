@@ -16,15 +16,7 @@ from mmdep.base.errors import InputError
 
 ENDINGS = (".tar.gz", ".tgz", ".tar", ".zip")
 # zipfile raises RuntimeError for a password or an unknown compression; tarfile, a RecursionError for endless headers.
-DAMAGE: tuple[type[Exception], ...] = (
-    OSError,
-    EOFError,
-    RuntimeError,
-    tarfile.TarError,
-    zipfile.BadZipFile,
-    zlib.error,
-    isal_zlib.error,
-)
+DAMAGE: Any = (OSError, EOFError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, zlib.error, isal_zlib.error)
 EXTENDED_HEADERS = (b"L", b"K", b"x", b"g", b"X")
 
 

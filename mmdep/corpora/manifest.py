@@ -119,7 +119,7 @@ class _Manifest:
                     raise row.error(f"{column} {cell[:200]} does not exist. Paths are relative to the manifest.")
                 names = FACE if column == "openface" else ["transcript" if column in TEXTS else column]
                 sources |= dict.fromkeys(names, Source(path))
-        if "transcript" in sources and texts.pop("transcript", None):
+        if "transcript" in sources and texts.pop("transcript", ""):
             self.findings.append(Finding("left out", "text in a cell beside a transcript file", id))
         return sources, texts
 
