@@ -103,6 +103,7 @@ def test_a_folder_of_recordings(tmp_path, small_model):
     make.write_media(tmp_path / "seen.mp4", [make.portrait()] * 5, voice)
     (tmp_path / "broken.mp4").write_text("cut short")
     options = ["--set", "media.whisper=openai/whisper-tiny", "--set", f"text.model={small_model}", "--jobs", "2"]
+    options += ["--streams", "transcript,mfcc,egemaps,pose,gaze,blendshapes"]
     # A process of its own: workers that earlier tests left running would not see the variable, and would download.
     environment = os.environ | {"MMDEP_FACE_MODEL": str(make.face_model_for_tests())}
     command = [sys.executable, "-m", "mmdep", "extract", tmp_path, "--out", tmp_path / "out", "--json", *options]
