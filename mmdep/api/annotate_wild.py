@@ -83,7 +83,8 @@ def annotate_wild(
     study = open_wild_study(videos, demo, settings, labels, plugins, require_bags=not trained)
     training = study.in_bags(study.videos.bags)
     if trained:
-        features, names = Features(study.recordings, trained.streams, study.registry, study.settings, compute), []
+        names = trained.streams
+        features = Features(study.recordings, names, study.registry, study.settings, compute)
     else:
         if settings.supervised:
             study.supervision(training := study.labelled(training))  # refuses too few labels before any long work
@@ -130,7 +131,7 @@ def _train(
     settings, description = study.settings, study.description(names, compute)
     timed = {name: settings.network.encoder for name in names if not study.registry[name].text_model}
     started = load_encoders(source, features, timed) if source else {}
-    draft.info |= {"encoders_taken": list(started), "model": None}
+    draft.info.update({"encoders_taken": list(started), "model": None})
     if source and source.info.get("roster"):
         draft.info["roster"] = source.info["roster"]  # the encoders have seen those people
     reader = Reader.fit(features, names, training, settings, started, draft.work)
@@ -153,7 +154,7 @@ def _train(
 
 def _apply(trained: WildRun, study: WildStudy, features: Features, draft: Draft, compute: Compute) -> _Outcome:
     annotator, reader = Annotator.load(trained.path, trained.settings)
-    draft.info |= {key: trained.run.info[key] for key in ("encoders_taken", "roster") if key in trained.run.info}
+    draft.info.update({key: trained.run.info[key] for key in ("encoders_taken", "roster") if key in trained.run.info})
     draft.info["model"] = trained.path.resolve().name
     inputs = reader.read(features, study.settings, draft.work)
     if not inputs.usable.any():

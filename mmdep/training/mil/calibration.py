@@ -15,9 +15,10 @@ from mmdep.training.mil.bags import Bagging
 
 KNOTS = 64
 SLOPES = np.geomspace(0.25, 32, 15)  # per SD of the score
-TYPICAL_SLOPE, SLOPE_SPREAD = 1.5, 0.7  # a log-normal prior
-TYPICAL_SHARE, SHARE_SPREAD = 0.2, 0.7
+TYPICAL_SLOPE, SLOPE_SPREAD = 2.0, 0.7  # a log-normal prior
+TYPICAL_SHARE, SHARE_SPREAD = 0.2, 0.5
 NEGATIVE_SHARES = np.array([0.1, 0.35, 0.65, 0.9])  # of the most that delta allows
+MERE_SKEW = 0.1  # two humps that explain the scores no better than this may be one skewed hump
 BOUND_SLACK = 0.02
 BAG_SHARES = 40
 BAG_CONCENTRATION = 6.0
@@ -60,7 +61,7 @@ class Calibration:
             - 0.5 * (np.log(positive / TYPICAL_SHARE) / SHARE_SPREAD) ** 2
         )
         joint = likelihood + prior - special.logsumexp(prior)
-        posterior = special.softmax(joint)
+        posterior = special.softmax(joint + counts.sum() * (_two_humps(curves, knots, density) - MERE_SKEW).clip(0))
 
         curve = np.tensordot(posterior.sum(axis=2), curves[:, :, 0], 2).clip(TINY, 1 - TINY)
         hits, called = np.cumsum((curve * density)[::-1]), np.cumsum(density[::-1])
@@ -96,3 +97,15 @@ class Calibration:
 
     def _log_ratio(self, scores: np.ndarray) -> np.ndarray:
         return self.logit(scores) - special.logit(self.shares[2])
+
+
+def _two_humps(curves: np.ndarray, knots: np.ndarray, density: np.ndarray) -> np.ndarray:
+    """Per video, how much better than one Gaussian the two that a curve implies explain the scores (EM's bound)."""
+
+    def entropy(probability: np.ndarray) -> np.ndarray:
+        return special.entr(probability) + special.entr(1 - probability)
+
+    centred = knots - knots @ density
+    share = (curves @ density).clip(TINY, 1 - TINY)
+    explained = (curves @ (centred * density)) ** 2 / (share * (1 - share)) / max(centred**2 @ density, TINY)
+    return entropy(curves) @ density - entropy(share) - 0.5 * np.log1p(-explained.clip(0, 0.99))

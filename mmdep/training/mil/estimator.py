@@ -12,13 +12,15 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 
 from mmdep.base.arrays import prefixed, under
 from mmdep.base.errors import InputError
-from mmdep.training.mil.bags import Bagging, positives_needed
+from mmdep.training.mil.bag_rule import BagRule
+from mmdep.training.mil.bags import Bagging
 from mmdep.training.mil.calibration import Calibration
 from mmdep.training.mil.contrast import Contrast, Direction
 from mmdep.training.mil.kernel import Kernel
+from mmdep.training.mil.separation import p_value
 
-PENALTIES = {10.0: 0.6, 30.0: 0.2, 2.0: 0.2}  # each with its prior weight; the first is the one tested
-LEANS = {1.0: 0.5, 0.3: 0.5}  # the prototype's weight beside the learned score, likewise
+PENALTIES = {10.0: 0.6, 30.0: 0.2, 2.0: 0.2}  # each with its prior weight
+LEANS = {0.0: 0.2, 1.0: 0.4, 0.4: 0.4}  # the prototype's weight beside the learned score, likewise
 WHOLE_BAG_SHARE = 0.8  # from this share of positives, the contrast may have found only the query's genre
 
 
@@ -69,20 +71,26 @@ class GeneralizedMIL(ClassifierMixin, BaseEstimator):
         prior_scale = max(prior.std(), 1e-12)
 
         contrast = Contrast(mapped, bagging, prior / prior_scale, random)
-        direction, self.p_value_ = _average_candidates(contrast, variances)
+        direction = _average_candidates(contrast, variances)
+        ends = np.cumsum([len(one) for one in variances])[:-1]
+        self.p_value_ = p_value(
+            np.split(mapped, ends, axis=1), prior, bagging, contrast.likeness, contrast.by_bag, random
+        )
         self.separable_ = bool(self.p_value_ <= self.significance)
-        self.distinct_bags_ = bool(contrast.distinct)
         copies_bags = direction.calibration.shares[1] >= WHOLE_BAG_SHARE and bagging.share_bounds[0].max() < 0.5
         self.split_by_prototype_ = bool(prior.any() and self.separable_ and copies_bags)
         if self.split_by_prototype_:
             chosen = bagging.positive & (prior >= _two_means_cut(prior[bagging.positive]))
             alone = Bagging.singly(chosen, bagging.video)
-            direction, _ = _average_candidates(Contrast(mapped, alone, prior / prior_scale, random), variances)
+            direction = _average_candidates(Contrast(mapped, alone, prior / prior_scale, random), variances)
             shares = np.array([0, chosen[bagging.positive].mean(), chosen.mean()])
             direction = replace(direction, calibration=replace(direction.calibration, shares=shares))
 
-        per_stream = np.split(direction.weights, np.cumsum([len(one) for one in variances])[:-1])
-        self.weights_ = [one @ weights for one, weights in zip(axes, per_stream, strict=True)]
+        self.bag_rule_ = BagRule.fit(direction.held_out, mapped, bagging)
+        self.weights_, self.bag_weights_ = (
+            [one @ part for one, part in zip(axes, np.split(weights, ends), strict=True)]
+            for weights in (direction.weights, self.bag_rule_.on_features)
+        )
         self.leans_ = [lean * (direction.lean / prior_scale) for lean in self.leans_]
         self.offset_, self.calibration_ = direction.offset, direction.calibration
         self.threshold_ = float(self.calibration_.threshold) if self.separable_ else 1.0
@@ -90,7 +98,6 @@ class GeneralizedMIL(ClassifierMixin, BaseEstimator):
         self.held_out_ = self.probability(direction.held_out)
         if not self.separable_:
             self.transduction_, self.bag_shares_ = self.held_out_, self.bag_shares_ * np.nan
-        self.bag_rule_ = _bag_rule(_bag_statistics(direction.held_out, bagging), bagging.labels)
         return self
 
     @property
@@ -107,8 +114,7 @@ class GeneralizedMIL(ClassifierMixin, BaseEstimator):
         streams = self._streams(features)
         if (width := sum(stream.shape[1] for stream in streams)) != self.n_features_in_:
             raise InputError(f"Expected the {self.n_features_in_} columns of training; got {width}.")
-        learned = [one.score(*pair) for one, *pair in zip(self.kernels_, streams, self.weights_, strict=True)]
-        return np.column_stack(learned) + self._similarities(streams)
+        return self._projections(streams, self.weights_) + self._similarities(streams)
 
     def decision_function(self, features: ArrayLike) -> np.ndarray:
         """The score, in SDs of the training rows' held-out scores."""
@@ -131,14 +137,13 @@ class GeneralizedMIL(ClassifierMixin, BaseEstimator):
         """A label for each bag, in the order of the bag ids."""
         names, bag = np.unique(np.asarray(bags), return_inverse=True)
         bagging = Bagging(bag, np.arange(len(bag)), np.zeros(len(names), bool), self.delta)
-        above = _bag_statistics(self.decision_function(features), bagging) @ self.bag_rule_ > 0
-        return (above & self.separable_).astype(int)
+        scores = self.decision_function(features)
+        projections = self._projections(self._streams(features), self.bag_weights_).sum(axis=1)
+        return ((self.bag_rule_.votes(scores, projections, bagging) > 0) & self.separable_).astype(int)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """All that prediction needs, for `restore`."""
-        arrays = {
-            name: np.array(getattr(self, f"{name}_")) for name in ("offset", "threshold", "separable", "bag_rule")
-        }
+        """All that labelling instances needs, for `restore`."""
+        arrays = {name: np.array(getattr(self, f"{name}_")) for name in ("offset", "threshold", "separable")}
         for index, (kernel, weights, lean) in enumerate(zip(self.kernels_, self.weights_, self.leans_, strict=True)):
             arrays |= prefixed(index, prefixed("kernel", vars(kernel)) | {"weights": weights, "lean": lean})
         return arrays | prefixed("calibration", vars(self.calibration_))
@@ -150,7 +155,7 @@ class GeneralizedMIL(ClassifierMixin, BaseEstimator):
         self.offset_, self.threshold_, self.separable_ = (
             arrays[n].item() for n in ("offset", "threshold", "separable")
         )
-        self.calibration_, self.bag_rule_ = Calibration(**under("calibration", arrays)), arrays["bag_rule"]
+        self.calibration_ = Calibration(**under("calibration", arrays))
         return self
 
     def _streams(self, features: ArrayLike) -> list[np.ndarray]:
@@ -162,49 +167,36 @@ class GeneralizedMIL(ClassifierMixin, BaseEstimator):
             raise InputError("Expected NaN in all of a stream's columns or in none; a row has it in some. Impute it.")
         return streams
 
+    def _projections(self, streams: list[np.ndarray], weights: list[np.ndarray]) -> np.ndarray:
+        return np.column_stack([one.score(*pair) for one, *pair in zip(self.kernels_, streams, weights, strict=True)])
+
     def _similarities(self, streams: list[np.ndarray]) -> np.ndarray:
         pairs = zip(streams, self.kernels_, self.leans_, strict=True)
         return np.nan_to_num(np.column_stack([rows @ lean - kernel.centre @ lean for rows, kernel, lean in pairs]))
 
 
-def _average_candidates(contrast: Contrast, variances: Sequence[np.ndarray]) -> tuple[Direction, float]:
+def _average_candidates(contrast: Contrast, variances: Sequence[np.ndarray]) -> Direction:
     """Fit each choice of streams and penalty, and average them by how well held-out scores explain the bag labels."""
     stream_of = np.repeat(np.arange(len(variances)), [len(one) for one in variances])
     choices = [(stream_of >= 0, 1.0)]
     if len(variances) > 1:
         choices = [(stream_of >= 0, 0.5), *((stream_of == one, 0.5 / len(variances)) for one in range(len(variances)))]
     leans = LEANS if contrast.prior.any() else {0.0: 1.0}
-    directions, priors, p_value = [], [], 1.0
+    directions, priors = [], []
     for used, weight in choices:
-        first = len(directions)
         for penalty, penalty_weight in PENALTIES.items():
             gains = used / (np.concatenate(variances) + penalty / contrast.weights.sum())
             directions += [contrast.fit(gains, lean) for lean in leans]
             priors += [weight * penalty_weight * lean_weight for lean_weight in leans.values()]
-        p_value = min(p_value, contrast.p_value(directions[first].held_out) / weight)  # Bonferroni, weighted
     shares = special.softmax(np.log(priors) + [direction.calibration.evidence for direction in directions])
     weights, lean, offset, held_out = (
         shares @ np.array([getattr(direction, part) for direction in directions])
         for part in ("weights", "lean", "offset", "held_out")
     )
-    return Direction(
-        weights, lean, offset, held_out, Calibration.fit(held_out, contrast.bagging, contrast.weights)
-    ), p_value
+    return Direction(weights, lean, offset, held_out, contrast.calibrate(held_out))
 
 
 def _two_means_cut(values: np.ndarray) -> float:
     """The lowest value of the upper group, in the split that leaves the least variance within groups."""
     ordered, below = np.sort(values - values.mean()), np.arange(1, len(values))
     return float(np.sort(values)[1 + np.argmax(ordered.cumsum()[:-1] ** 2 / (below * below[::-1]))])
-
-
-def _bag_statistics(scores: np.ndarray, bagging: Bagging) -> np.ndarray:
-    """(bags, 3): the mean score, the score of the last instance that eq. 3 needs, and a constant."""
-    ranked = scores[np.lexsort((-scores, bagging.bag))]
-    deciding = ranked[bagging.sizes.cumsum() - bagging.sizes + positives_needed(bagging.sizes, bagging.delta) - 1]
-    return np.column_stack([bagging.means(scores), deciding, np.ones(len(deciding))])
-
-
-def _bag_rule(statistics: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Least squares onto the signs of the bag labels."""
-    return np.linalg.solve(statistics.T @ statistics + np.eye(3), statistics.T @ (2.0 * labels - 1))

@@ -29,7 +29,7 @@ class Inputs:
 
     @property
     def usable(self) -> np.ndarray:
-        return self.present.any(axis=1)
+        return self.present.sum(axis=1) > 0
 
     @property
     def streams(self) -> list[str]:
@@ -53,11 +53,16 @@ class Inputs:
     def batch(self, videos: np.ndarray, device: str) -> "Batch":
         import torch
 
-        from mmdep.models.mil import Batch, Documents
+        from mmdep.models.mil import Batch
 
-        vectors = [torch.from_numpy(all_videos[videos]).to(device) for all_videos in self.documents.values()]
+        width = max((vectors.shape[1] for vectors in self.documents.values()), default=0)
+        stacked = torch.zeros(len(self.documents), len(videos), width)
+        for padded, vectors in zip(stacked, self.documents.values(), strict=True):
+            padded[:, : vectors.shape[1]] = torch.from_numpy(vectors[videos])
+        missing = stacked[:, :, :1].isnan()
         return Batch(
-            [Documents(one.nan_to_num(), ~one[:, :1].isnan() if one.isnan().any() else None) for one in vectors],
+            stacked.nan_to_num_().to(device),
+            (~missing).to(device) if missing.any() else None,
             [transform.sequences(store, self.recordings[videos], device) for transform, store in self.timed.values()],
         )
 

@@ -73,7 +73,10 @@ class Experiment:
         """Equal for rows that need the same training."""
         bags = self.bagging
         return digest(
-            self.streams, self.settings, bags.delta, *(one.tolist() for one in (bags.bag, bags.video, bags.labels))
+            self.streams,
+            self.settings,
+            float(bags.delta),
+            *(one.tolist() for one in (bags.bag, bags.video, bags.labels)),
         )
 
     def run(self) -> tuple[dict[str, np.ndarray], float]:

@@ -1,0 +1,273 @@
+"""Whole runs. Made-up texts get their vectors from the cache, so most tests load no text model."""
+
+import json
+import wave
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import mmdep
+from mmdep import Encoder, InputError, Stream
+from mmdep.api.export_videos import export_videos
+from mmdep.corpora.synthetic import youtube
+from mmdep.features.text_cache import TextCache
+from mmdep.training.mil.network import Member
+
+MADE_UP = {"text.model": "made-up-vectors"}
+QUICK = MADE_UP | {"training.epochs": 3}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def without_figures():
+    """The report has tests of its own, and drawing it is most of a run's time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("mmdep.api.annotate_wild.write_report", lambda run: None)
+        yield
+
+
+@pytest.fixture(scope="module")
+def videos():
+    """Eight bags of 20, a quarter of each positive bag positive, and 40 videos in no bag."""
+    number = np.arange(200)
+    bag = number // 20
+    truth = (bag % 2 == 1) & (number % 4 == 0)
+    frame = pd.DataFrame(
+        {
+            "video_id": [f"v{one:03}" for one in number],
+            "bag": np.where(bag < 8, bag.astype(str), ""),
+            "bag_label": np.where(bag < 8, (bag % 2).astype(str), ""),
+            "title": [f"=title {one}" for one in number],
+            "transcript": [f"words {one}" if one % 7 else "" for one in number],
+            "label": truth.astype(int),
+        }
+    )
+    noise = np.random.default_rng(0).normal(size=(2, 200, 16))
+    vectors = dict(zip(frame["title"], noise[0] + 1.5 * truth[:, None], strict=True))
+    vectors |= {f"words {one}": noise[1, one] for one in number}
+    TextCache(MADE_UP["text.model"]).fill(vectors, lambda texts: np.array([vectors[text] for text in texts]), "")
+    return frame
+
+
+@pytest.fixture
+def annotate(tmp_path):
+    def run(frame, out="run", **options):
+        frame.to_csv(tmp_path / f"{out}.csv", index=False)
+        defaults = {} if "model" in options else {"overrides": QUICK}
+        return mmdep.annotate_wild(tmp_path / f"{out}.csv", tmp_path / out, jobs=1, **defaults | options)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def trained(videos, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wild")
+    videos.to_csv(folder / "videos.csv", index=False)
+    return mmdep.annotate_wild(folder / "videos.csv", folder / "run", overrides=MADE_UP)
+
+
+def by_id(run):
+    return run.labels.set_index("video_id").sort_index()
+
+
+def fill_sheet(path, label_of):
+    book = openpyxl.load_workbook(path)
+    for video_id, sample, *_, label in book.active.iter_rows(min_row=2):
+        label.value = label_of(video_id.value, sample.value)
+    book.save(path)
+
+
+def test_labels_every_video_and_beats_copying_the_bags_label(trained, videos):
+    metrics, labels = trained.metrics, trained.labels
+    assert list(labels.columns) == ["video_id", "probability", "predicted"]
+    assert list(labels["video_id"]) == list(videos["video_id"])
+    assert (labels["predicted"] == (labels["probability"] >= metrics["threshold"])).all()
+    assert metrics["separable"] and not metrics["repeats_query"]
+    assert metrics["quality"]["in_bags"]["f1_of_copying_bag_labels"] == pytest.approx(0.4)
+    assert min(part["f1"]["value"] for part in metrics["quality"].values()) > 0.8
+    assert [bag["share"] for bag in metrics["bags"]] == pytest.approx([0, 0.25] * 4, abs=0.12)
+
+
+def test_contributions_point_at_the_document_with_the_signal(trained, videos):
+    streams = trained.metrics["streams"]
+    assert streams["metadata"]["mean_contribution"] > 3 * streams["transcript"]["mean_contribution"]
+    assert (trained.details["transcript_contribution"].isna() == (videos["transcript"] == "")).all()
+
+
+def test_no_text_is_stored_outside_the_review_sheet(trained):
+    files = [file for file in trained.path.rglob("*") if file.is_file() and file.suffix != ".xlsx"]
+    assert not [file.name for file in files if b"title 1" in file.read_bytes() or b"words 1" in file.read_bytes()]
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_true_labels_row_order_and_rows_without_a_bag_change_no_prediction(annotate, videos, preset):
+    whole = by_id(annotate(videos, preset=preset))
+    changed = videos[videos["bag"] != ""].assign(label=1).sample(frac=1, random_state=0)
+    part = by_id(annotate(changed, "part", preset=preset))
+    pd.testing.assert_frame_equal(part, whole.loc[part.index], atol=2e-6)
+
+
+def test_bags_that_cannot_be_told_apart_give_no_label(annotate, videos, caplog):
+    same = videos[:20].drop(columns="label")
+    bags = [same.assign(video_id=same["video_id"] + name, bag=name, bag_label=name in "ab") for name in "abcd"]
+    run = annotate(pd.concat(bags))
+    assert run.metrics["separable"] is False and not run.labels["predicted"].any()
+    assert "cannot be told apart" in caplog.text
+
+
+def test_a_model_gives_its_runs_own_labels(annotate, videos, trained):
+    run = annotate(videos.drop(columns=["bag", "bag_label"]), model=trained.path)
+    pd.testing.assert_frame_equal(by_id(run), by_id(trained))
+    with pytest.raises(InputError, match="trains nothing"):
+        annotate(videos, "other", model=trained.path, delta=3)
+
+
+def test_a_model_takes_videos_that_lack_a_document_or_all_of_them(annotate, videos, trained):
+    new = videos[180:].drop(columns=["transcript", "bag", "bag_label"]).assign(title=[*videos["title"][180:199], ""])
+    labels = annotate(new, model=trained.path).labels
+    assert np.mean(labels["predicted"] == new["label"].to_numpy()) >= 0.9 and labels["probability"].iloc[-1] == 0
+
+
+def test_supervised_fits_true_labels_of_videos_in_bags_only(annotate, videos):
+    flipped = videos.assign(label=np.where(videos["bag"] == "", videos["label"], 1 - videos["label"]))
+    outside = annotate(flipped, supervised=True).labels[160:]
+    assert np.mean(outside["predicted"] == videos["label"][160:]) < 0.15
+    with pytest.raises(InputError, match="true labels of both kinds"):
+        annotate(videos.drop(columns="label"), "none", supervised=True)
+
+
+def test_the_sheet_is_a_random_sample_then_the_least_certain_and_holds_no_formula(trained):
+    rows = list(openpyxl.load_workbook(trained.path / "review.xlsx").active.iter_rows(min_row=2))
+    assert [row[1].value for row in rows] == ["random"] * 100 + ["uncertain"] * 100
+    doubt = [abs(row[4].value - trained.metrics["threshold"]) for row in rows[100:]]
+    assert doubt == sorted(doubt)
+    assert all(row[3].value.startswith("=title") and row[3].data_type == "s" for row in rows)
+
+
+def test_quality_comes_from_the_random_sample_and_overwriting_keeps_typed_labels(annotate, videos):
+    truth, unlabelled = dict(zip(videos["video_id"], videos["label"], strict=True)), videos.drop(columns="label")
+    sheet = annotate(unlabelled).path / "review.xlsx"
+    fill_sheet(sheet, lambda one, sample: truth[one] if sample == "random" else 1 - truth[one])
+    typed, filled = pd.read_excel(sheet).set_index("video_id")["label"], sheet.read_bytes()
+    run = annotate(unlabelled, labels=sheet, overwrite=True)
+    assert run.metrics["quality"]["all"]["videos"] == 100 and run.metrics["quality"]["all"]["f1"]["value"] > 0.8
+    annotate(unlabelled[:100], overwrite=True)
+    pd.testing.assert_series_equal(pd.read_excel(sheet).set_index("video_id")["label"], typed, check_like=True)
+    assert filled in [file.read_bytes() for file in run.path.glob("review-kept-*.xlsx")]
+
+
+def test_a_runs_own_output_is_no_truth(annotate, videos, trained):
+    with pytest.raises(InputError, match="own predictions"):
+        annotate(videos, labels=trained.path / "labels.csv")
+
+
+def test_an_interrupted_run_resumes_to_the_same_result(annotate, videos, monkeypatch):
+    whole, train, begun = annotate(videos, "whole", preset="paper", seeds=2), Member.train, []
+
+    def interrupted_once(member):
+        begun.append(member.seed)
+        if len(begun) == 2:
+            raise KeyboardInterrupt
+        return train(member)
+
+    monkeypatch.setattr(Member, "train", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        annotate(videos, preset="paper", seeds=2)
+    pd.testing.assert_frame_equal(annotate(videos, preset="paper", seeds=2).labels, whole.labels)
+    assert begun == [0, 1, 1]
+
+
+def test_the_command_prints_json_and_names_a_bad_delta(cli, trained, tmp_path):
+    command = ("annotate-wild", trained.path.parent / "videos.csv", "--config", trained.path / "config.yaml")
+    printed = json.loads(cli(*command, "--out", tmp_path / "a", "--json").out)
+    assert printed["threshold"] == trained.metrics["threshold"]
+    assert "Substitution: text.model is made-up-vectors" in cli(*command, "--out", tmp_path / "b").out
+    refused = cli(*command, "--out", tmp_path / "c", "--delta", 2.5)
+    assert refused.code == 2 and "whole number" in refused.err
+
+
+def test_selected_videos_export_as_a_manifest(trained, videos, tmp_path):
+    from mmdep.corpora.opening import open_corpus
+
+    export_videos(trained.path, trained.path.parent / "videos.csv", tmp_path / "selected.csv")
+    selected = videos[(trained.labels["predicted"] == 1) & (videos["transcript"] != "")]
+    recordings = open_corpus(tmp_path / "selected.csv", labelled=False).recordings
+    assert [(one.id, one.texts["transcript"]) for one in recordings] == list(
+        zip(selected["video_id"], selected["transcript"], strict=True)
+    )
+
+
+def test_reproduce_fills_every_row_and_marks_true_labels(videos, trained, tmp_path, monkeypatch):
+    trainings, train = [], Member.train
+    monkeypatch.setattr(Member, "train", lambda member: trainings.append(1) or train(member))
+    overrides = MADE_UP | {"training.epochs": 1, "network.document": [8]}
+    (table,) = mmdep.reproduce_wild(
+        trained.path.parent / "videos.csv", tmp_path / "tables", overrides=overrides, jobs=1
+    )
+    frame = table.frame
+    assert list(frame["Bags"].unique()) == ["supervised", "1", "5", "10", "25", "50", "as given"]
+    assert ((frame["Uses true labels"] == "no") == (frame["Bags"] == "as given")).all() and frame["F1"].notna().all()
+    assert len(frame) == 19 and len(trainings) == 13  # bags of 20 are the same at 25, at 50 and as given
+    assert not frame.columns.str.contains("Published").any() and (tmp_path / "tables" / "tables.tex").exists()
+
+
+def tone(material):
+    number = int(material.recording.id[1:])
+    positive = number // 20 % 2 == 1 and number % 4 == 0
+    return Stream.of(np.random.default_rng(number).normal(2.0 * positive, size=(12, 3)), np.arange(12.0))
+
+
+def test_encoders_carry_over_to_train_avec_and_back(annotate, videos, tmp_path):
+    audio = {"streams": "tone", "plugins": [Encoder("tone", "audio", extract=tone)]}
+    wild = annotate(videos, **audio)
+    assert wild.metrics["quality"]["outside_bags"]["f1"]["value"] > 0.85
+    again = annotate(videos, "again", model=wild.path, plugins=audio["plugins"])
+    pd.testing.assert_frame_equal(again.labels, wild.labels)
+    people = pd.DataFrame({"id": videos["video_id"], "score": 5 + 10 * videos["label"], "text": videos["title"]})[20:40]
+    people.assign(split=["train"] * 14 + ["dev"] * 6).to_csv(tmp_path / "people.csv", index=False)
+    quick = {
+        "scale": "phq8",
+        "seeds": 1,
+        "jobs": 1,
+        "overrides": {"training.max_updates": 2, "training.inner_folds": 2},
+    }
+    severity = mmdep.train_avec(tmp_path / "people.csv", tmp_path / "avec", encoders_from=wild.path, **audio, **quick)
+    back = annotate(videos, "back", encoders_from=severity.path, **audio)
+    assert severity.run.info["encoders_taken"] == back.run.info["encoders_taken"] == ["tone"]
+    assert not np.allclose(back.labels["probability"], wild.labels["probability"])
+    with pytest.raises(InputError, match="no encoder matches"):
+        annotate(videos, "text", encoders_from=severity.path)
+
+
+@pytest.mark.full
+def test_a_signal_in_the_sound_alone_is_found_with_audio_and_not_with_text(annotate, videos, tmp_path):
+    random, clock = np.random.default_rng(0), np.arange(16_000) / 16_000
+    frame = videos.assign(title="words 1", transcript="", audio=videos["video_id"] + ".wav")
+    for name, positive in zip(frame["audio"], frame["label"], strict=True):
+        voice = np.sin(2 * np.pi * random.normal(120 if positive else 220, 10) * clock) + random.normal(0, 0.02, 16_000)
+        with wave.open(str(tmp_path / name), "wb") as file:
+            file.setparams((1, 2, 16_000, 0, "NONE", ""))
+            file.writeframes((voice * 8000).astype("<i2").tobytes())
+    heard = annotate(frame, streams="metadata,audio", overrides=MADE_UP)
+    assert heard.metrics["quality"]["outside_bags"]["f1"]["value"] > 0.85
+    assert annotate(frame, "read", streams="metadata").metrics["separable"] is False
+
+
+@pytest.mark.full
+def test_the_genre_trap(tmp_path, small_model):
+    folder = youtube.write_videos(tmp_path / "videos")
+
+    def run(name, *negative, **options):
+        options |= {"labels": folder / youtube.TRUTH, "overrides": {"text.model": small_model}}
+        metrics = mmdep.annotate_wild(
+            folder, tmp_path / name, positive=[youtube.VLOG_QUERY], negative=negative, **options
+        ).metrics
+        return metrics["repeats_query"], metrics["quality"]["all"]["f1"]["value"] > 0.7
+
+    assert run("lectures", youtube.LECTURE_QUERY)[0]
+    assert run("same-genre", youtube.LECTURE_QUERY, youtube.DAILY_QUERY) == (False, True)
+    assert run("described", youtube.LECTURE_QUERY, describe="a person talking about their own depression") == (
+        False,
+        True,
+    )
