@@ -22,8 +22,13 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def session_cache(tmp_path_factory):
+def session_environment(tmp_path_factory, pytestconfig):
+    """Set before any worker process starts, since workers keep the environment that they began with."""
     os.environ["MMDEP_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    if pytestconfig.getoption("--full"):
+        from tests.media_makers import face_model_for_tests
+
+        os.environ["MMDEP_FACE_MODEL"] = str(face_model_for_tests())
 
 
 @pytest.fixture

@@ -34,12 +34,12 @@ def compare(runs: Sequence[Path | str]) -> pd.DataFrame:
         }
         bounds = opened[0].scale.low, opened[0].scale.high
         own, differences = paired_scores(first["score"].to_numpy(), seeds, first["person"].to_numpy(str), bounds)
-        for at, run in enumerate(runs):
+        for at, path in enumerate(runs):
             for metric in METRICS:
                 # The bootstrap gives the first run minus the other.
                 gap = differences[str(at)][metric] if at else {"value": np.nan, "low": np.nan, "high": np.nan}
                 change = {"difference": -gap["value"], "difference_low": -gap["high"], "difference_high": -gap["low"]}
-                rows.append({"split": split, "run": str(run), "metric": metric, **own[str(at)][metric], **change})
+                rows.append({"split": split, "run": str(path), "metric": metric, **own[str(at)][metric], **change})
     return pd.DataFrame(rows)
 
 

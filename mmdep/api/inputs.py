@@ -6,7 +6,7 @@ from pathlib import Path
 from mmdep.base.errors import InputError
 from mmdep.base.settings.features import ReadingSettings
 from mmdep.corpora.media_files import is_media, open_media
-from mmdep.corpora.opening import open_corpus
+from mmdep.corpora.opening import holds_a_corpus, open_corpus
 from mmdep.corpora.records import Corpus
 from mmdep.corpora.videos import looks_like_videos, open_videos
 
@@ -20,10 +20,6 @@ def open_input(path: Path | str, reading: ReadingSettings, add_streams: Sequence
         return open_media([path])
     if looks_like_videos(path):
         return open_videos(path, require_bags=False).corpus
-    if path.is_dir() and not _holds_a_corpus(path):
+    if path.is_dir() and not holds_a_corpus(path):
         return open_media([path])
     return open_corpus(path, add_streams=add_streams, reading=reading, labelled=False)
-
-
-def _holds_a_corpus(folder: Path) -> bool:
-    return True

@@ -87,6 +87,8 @@ def predict(
     scores[seen] = np.nan
     _check_scores(corpus, scores, trained.scale)
     features, barred = extract_for(trained, corpus, settings, plugins, Compute(jobs, device))
+    if len(recordings) == 1 and features.causes():  # such as a speaker or a face that is not chosen
+        raise InputError(features.causes()[0])
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=cache_folder("scratch")) as folder:
         outcome, mean = score_new(trained, features, Path(folder), device)
     used = outcome.prediction.joint > 0

@@ -6,6 +6,7 @@ from pathlib import Path
 from mmdep.api.study import Study, open_study
 from mmdep.base.files import digest, stamp
 from mmdep.base.parallel import Compute
+from mmdep.base.progress import log
 from mmdep.base.settings.loading import Overrides, load_settings
 from mmdep.base.settings.severity import SeveritySettings
 from mmdep.encoders.features import Features
@@ -17,6 +18,8 @@ from mmdep.training.severity.fitting import Experiment, Trainer
 from mmdep.training.severity.roster import refuse_seen, roster
 from mmdep.training.severity.saving import save_run
 from mmdep.training.transfer import TrainedEncoder, load_encoders
+
+CAUSES_SHOWN = 5
 
 
 def train_avec(
@@ -93,7 +96,10 @@ def _extract(study: Study, compute: Compute) -> tuple[Features, list[str]]:
         selection = {asked: [name for name in names if registry[name].text_model] for asked, names in selection.items()}
     wanted = [name for names in selection.values() for name in names]
     features = Features(study.corpus.recordings, wanted, registry, settings, compute)
-    return features, features.available(selection, settings.select is not None, study.protocol.trained_on.tolist())
+    names = features.available(selection, settings.select is not None, study.protocol.trained_on.tolist())
+    for cause in features.causes()[:CAUSES_SHOWN]:
+        log.warning("Left out: %s", cause)
+    return features, names
 
 
 def _started(

@@ -99,7 +99,7 @@ def _text(info: dict[str, Any], key: str) -> str:
 def _sighting(info: dict[str, Any], download: Download, findings: list[Finding]) -> Sighting:
     sources: dict[str, Source] = {}
     for file in download.media:
-        sound_only = re.fullmatch(AUDIO, file.suffix[1:].lower()) or info.get("vcodec") == "none"
+        sound_only = file.suffix.lower() in AUDIO or info.get("vcodec") == "none"
         sources.setdefault("audio" if sound_only else "video", Source(file.absolute()))
     return Sighting(
         _text(info, "id"),

@@ -43,6 +43,7 @@ class Extraction:
         said = [files.get(name) for name in SPEECH_SOURCES], recording.texts.get("transcript")
         keys = {SPEECH: digest(common, said, media.listens(recording) and (raw, self._transcribes))}
         for name, encoder in self.encoders.items():
+            inputs: object
             if encoder.extract is None:
                 inputs = files.get(name) or (name not in self.unmeasured and media.can_measure(name, recording) and raw)
             elif encoder.derived_from:

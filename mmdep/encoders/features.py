@@ -106,7 +106,7 @@ class Features:
     def layout(self, index: int, name: str) -> Layout | None:
         if name in self._models or self.learns_codebook(name):
             stream = self.stream(index, name)
-            return stream and Layout(stream.recipe, stream.columns)
+            return Layout(stream.recipe, stream.columns) if stream else None
         key = self._key(index, name)
         entry = self._cache.entry(key) if key else None
         return Layout(entry.recipe, entry.columns) if entry and entry.recipe else None
@@ -138,17 +138,24 @@ class Features:
         present = {name for name in self.names if any(self.has(index, name) for index in indices)}
         empty = [name for name, streams in selection.items() if not present.intersection(streams)]
         if len(empty) == len(selection) or (asked and empty):
-            causes = Counter(cause for failures in self.failures for cause in failures.values())
-            why = f" {causes.most_common(1)[0][0]}" if causes else " `mmdep check` shows what the input holds."
-            raise InputError(f"No recording has a usable stream for: {', '.join(empty)}.{why}")
+            why = next(iter(self.causes()), "`mmdep check` shows what the input holds.")
+            raise InputError(f"No recording has a usable stream for: {', '.join(empty)}. {why}")
         chosen = {name for streams in selection.values() for name in streams} & present
         return [name for name in self.registry if name in chosen]
+
+    def causes(self) -> list[str]:
+        """Why files could not be used, the commonest first."""
+        return [
+            cause for cause, _ in Counter(one for failures in self.failures for one in failures.values()).most_common()
+        ]
 
     def findings(self) -> list[Finding]:
         """What extraction repaired or left out; the same whether or not it came from the cache."""
         found: list[Finding] = []
         for index, (recording, failures) in enumerate(zip(self.recordings, self.failures, strict=True)):
-            found += [Finding("left out", "unreadable file", recording.id, cause) for cause in failures.values()]
+            found += [
+                Finding("left out", "a file that could not be used", recording.id, cause) for cause in failures.values()
+            ]
             for name in self._extractions[index].keys:
                 if key := self._key(index, name):
                     found += self._cache.findings(key)
@@ -198,7 +205,7 @@ def _speech_is_in_files(recording: Recording) -> bool:
 
 
 def _is_heavy(tasks: list[Extraction]) -> bool:
-    sources = [(name, source.path) for task in tasks for name, source in task.recording.sources.items()]
-    if any(name in ("audio", "video") for name, _ in sources):
+    if any(media.listens(task.recording) or "video" in task.recording.sources for task in tasks):
         return True
-    return sum(path.stat().st_size for path in {path for _, path in sources} if path.exists()) > BYTES_WORTH_WORKERS
+    paths = {source.path for task in tasks for source in task.recording.sources.values()}
+    return sum(path.stat().st_size for path in paths if path.exists()) > BYTES_WORTH_WORKERS

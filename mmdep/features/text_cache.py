@@ -43,7 +43,7 @@ class TextCache:
         return np.stack([np.frombuffer(found[key], "<f4") for key in keys])
 
     def _select(self, columns: str, keys: list[bytes]) -> list[tuple]:
-        rows = []
+        rows: list[tuple] = []
         with self._database() as database:
             for start in range(0, len(keys), KEYS_PER_QUERY):
                 part = keys[start : start + KEYS_PER_QUERY]

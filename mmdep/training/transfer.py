@@ -40,7 +40,7 @@ def set_weights(module: "nn.Module", weights: Mapping[str, np.ndarray]) -> None:
 
 
 def save_encoders(folder: Path, encoders: Mapping[str, TrainedEncoder]) -> None:
-    described, arrays = [], {}
+    described, arrays = [], dict[str, np.ndarray]()
     for index, encoder in enumerate(encoders.values()):
         about, fitted = encoder.transform.saved()
         described.append({"transform": about, "settings": encoder.settings.model_dump()})

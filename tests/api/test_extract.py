@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 
@@ -104,10 +103,8 @@ def test_a_folder_of_recordings(tmp_path, small_model):
     (tmp_path / "broken.mp4").write_text("cut short")
     options = ["--set", "media.whisper=openai/whisper-tiny", "--set", f"text.model={small_model}", "--jobs", "2"]
     options += ["--streams", "transcript,mfcc,egemaps,pose,gaze,blendshapes"]
-    # A process of its own: workers that earlier tests left running would not see the variable, and would download.
-    environment = os.environ | {"MMDEP_FACE_MODEL": str(make.face_model_for_tests())}
     command = [sys.executable, "-m", "mmdep", "extract", tmp_path, "--out", tmp_path / "out", "--json", *options]
-    result = json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
+    result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     heard = {"transcript", "mfcc", "egemaps"}
     made = pd.DataFrame(result["streams"]).groupby("id")["stream"].agg(set).to_dict()
     assert made == {"mono": heard, "stereo": heard, "seen": heard | {"pose", "gaze", "blendshapes"}}

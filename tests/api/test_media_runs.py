@@ -14,21 +14,16 @@ from tests.studies import share_of_baseline, train
 pytestmark = pytest.mark.full
 SENTENCES = ["The bus was late again this morning.", "We had soup and bread for lunch.", "My sister called on Sunday."]
 TINY = {"media.whisper": "openai/whisper-tiny", "media.language": "en"}
-FILES = ("transcript", "mfcc", "egemaps", "pose", "gaze", "fau")
-
-
-@pytest.fixture(autouse=True)
-def face_model(monkeypatch):
-    monkeypatch.setenv("MMDEP_FACE_MODEL", str(make.face_model_for_tests()))
+FILES = ("audio", "transcript", "mfcc", "egemaps", "pose", "gaze", "fau")
 
 
 @pytest.fixture(scope="module")
 def edaic_runs(tmp_path_factory, small_model):
-    """Runs on a corpus whose WAV files are noise, and on one that has none to compare with."""
+    """Runs on a corpus whose WAV files are noise, and on one where they are silent, as the demo's are."""
     runs = {}
-    for name, files in (("compared", ("audio", *FILES)), ("unchecked", FILES)):
+    for name, noise in (("compared", 300), ("unchecked", 0)):
         folder = tmp_path_factory.mktemp(name)
-        corpus = write_edaic(folder / "corpus", people=15, seconds=15, files=files)
+        corpus = write_edaic(folder / "corpus", people=15, seconds=15, files=FILES, noise=noise)
         runs[name] = train(corpus, folder / "run", TINY | {"text.model": small_model, "bags.words": 10})
     return runs
 
@@ -79,9 +74,22 @@ def test_silence_with_no_face_is_refused(edaic_runs, tmp_path):
 
 
 def test_a_real_clip_is_scored_with_and_without_openface(edaic_runs, shared_data, tmp_path):
-    clip, run = shutil.copy(shared_data / "media/subj01_timepoint01.mp4", tmp_path), edaic_runs["compared"].path
-    without = mmdep.predict(run, clip).predictions.iloc[0]
+    """The clip has a face and room noise, but no speech."""
+    clip, run = shutil.copy(shared_data / "media/subj01_timepoint01.mp4", tmp_path), edaic_runs["unchecked"].path
     with_face = mmdep.predict(run, clip, openface=shared_data / "media/subj01_timepoint01.csv").predictions.iloc[0]
-    assert with_face["streams"] == without["streams"] + " pose gaze fau bovw"
-    assert without["weight_video"] == 0 < with_face["weight_video"]
-    assert with_face["outside_domain"] == 1
+    assert (with_face["streams"], with_face["weight_video"]) == ("pose gaze fau bovw", 1)
+    with pytest.raises(mmdep.InputError, match=r"speech_only=false.*give OpenFace's CSV"):
+        mmdep.predict(run, clip)
+    heard = mmdep.predict(run, clip, overrides={"media.speech_only": False}).predictions.iloc[0]
+    assert (heard["streams"], heard["outside_domain"]) == ("mfcc egemaps boaw-mfcc boaw-egemaps", 1)
+
+
+def test_several_speakers_are_refused_until_one_is_chosen(edaic_runs, interview, tmp_path):
+    (said := tmp_path / "said.csv").write_text("start,end,speaker,text\n0,2,A,How are you?\n2,6,B,I am well.\n")
+    with pytest.raises(mmdep.InputError, match="several speakers: A, B"):
+        mmdep.predict(edaic_runs["unchecked"].path, interview, transcript=said)
+    named, chosen = (
+        mmdep.predict(edaic_runs["unchecked"].path, interview, transcript=said, **choice).predictions["prediction"][0]
+        for choice in ({"interviewer": ["A"]}, {"speaker": "B"})
+    )
+    assert named == chosen

@@ -21,19 +21,19 @@ class SymptomSettings(Section):
 
 class ReadingSettings(Section):
     interviewer: tuple[str, ...] = ()  # speaker names that are never the participant
-    face_confidence: float = Field(0.5, ge=0, le=1)  # frames tracked with less are masked
+    face_confidence: float = Field(default=0.5, ge=0, le=1)  # frames tracked with less are masked
     mask_interruptions: bool = True  # the known ones of DAIC-WOZ and E-DAIC
 
 
 class WindowSettings(Section):
-    seconds: float = Field(4.0, gt=0)
-    functionals_hop: float = Field(1.0, gt=0)
+    seconds: float = Field(default=4.0, gt=0)
+    functionals_hop: float = Field(default=1.0, gt=0)
 
 
 class BagSettings(Section):
     source: Literal["learned", "shipped"] = "learned"  # our codebook, or the corpus's own bags of words
-    words: int = Field(100, ge=2, le=10_000)
-    hop: float = Field(1.0, gt=0)
+    words: int = Field(default=100, ge=2, le=10_000)
+    hop: float = Field(default=1.0, gt=0)
 
 
 class FeatureSettings(Section):

@@ -1,17 +1,15 @@
 """A synthetic corpus in E-DAIC's layout, with its known defects and a planted signal. Nobody in it is real."""
 
 import io
-import shutil
 import tarfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 from isal import igzip
 
 from mmdep.base.errors import InputError, some
-from mmdep.base.files import cache_folder
+from mmdep.base.files import demo_folder
 from mmdep.base.progress import progress
 from mmdep.base.scales import PHQ_CUT_OFF
 from mmdep.corpora.daic import EDAIC_LAYOUT, FIRST_AUTONOMOUS
@@ -37,11 +35,13 @@ def write_edaic(
     files: Sequence[str] = USUAL_FILES,
     distinct: int | None = None,
     decimals: int = 3,
+    noise: int = 300,
 ) -> Path:
     """Writes `people` interviews of `seconds` each, three fifths of them in train and a fifth each in dev and test.
 
     The score shows in a quarter of the columns of each stream in `signal`: in their level or, with `kind="timing"`,
-    only in how slowly they move. In `transcript` it shows in what is said. The WAV files are noise.
+    only in how slowly they move. In `transcript` it shows in what is said. The WAV files hold
+    only `noise` of that amplitude.
     `files` names the streams whose files are written, besides those in `signal`; see `ALL_FILES`.
     With `distinct`, only that many interviews get feature files of their own, spread over the scores; the others
     get hard links to those of the nearest score. `decimals` sets how long the numbers are, and so the files.
@@ -62,10 +62,12 @@ def write_edaic(
     for at in progress(range(people), "Writing the synthetic corpus", people):
         id, severity, defects = ids[at], scores[at] / HIGHEST_SCORE, _defects(at, splits)
         mark = ";" if splits[at] == "test" else ","
-        own = shared = Interview((seed, at), severity, seconds, signal, kind, defects, mark, decimals)
+        own = shared = Interview((seed, at), severity, seconds, signal, kind, defects, mark, decimals, noise)
         if distinct:
             level = min(int(severity * distinct), distinct - 1)
-            shared = Interview((seed, level), (level + 0.5) / distinct, seconds, signal, kind, (), mark, decimals)
+            shared = Interview(
+                (seed, level), (level + 0.5) / distinct, seconds, signal, kind, (), mark, decimals, noise
+            )
         members = {}
         for ending, name in by_ending.items():
             inner = f"{id}_P/{'' if name in ('audio', 'transcript') else 'features/'}{id}_{ending}"
@@ -89,13 +91,7 @@ def write_edaic(
 
 def demo_corpus() -> Path:
     """The default synthetic corpus, written once into the cache."""
-    folder = cache_folder("demo") / f"e-daic-{DEMO_VERSION}"
-    with FileLock(f"{folder}.lock"):
-        if not folder.is_dir():
-            partial = folder.with_name(f".partial-{folder.name}")
-            shutil.rmtree(partial, ignore_errors=True)
-            write_edaic(partial).rename(folder)
-    return folder
+    return demo_folder(f"e-daic-{DEMO_VERSION}", lambda folder: write_edaic(folder, noise=0))
 
 
 def _splits_and_ids(people: int) -> tuple[list[str], list[int]]:

@@ -42,6 +42,7 @@ class Interview:
     defects: Collection[str] = ()
     bag_delimiter: str = ","
     decimals: int = 3
+    noise: int = 0  # the WAV file's amplitude
 
     def file(self, name: str) -> bytes:
         """The file that holds the named stream, the transcript or the audio."""
@@ -129,7 +130,9 @@ class Interview:
         )
 
     def _wav(self) -> bytes:
-        samples = self._random("audio").integers(-300, 300, round(self.seconds * SAMPLE_RATE), np.int16)
+        samples = self._random("audio").integers(
+            -self.noise, self.noise + 1, round(self.seconds * SAMPLE_RATE), np.int16
+        )
         with wave.open(file := io.BytesIO(), "wb") as sound:
             sound.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
             sound.writeframes(samples.astype("<i2").tobytes())

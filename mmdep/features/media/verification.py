@@ -6,7 +6,7 @@ from mmdep.base.errors import InputError
 from mmdep.base.progress import log
 from mmdep.base.stream import Stream
 from mmdep.corpora.records import Recording
-from mmdep.features.media.decoding import has_raw_sound, sound_of
+from mmdep.features.media.decoding import RATE, has_raw_sound, sound_of
 from mmdep.features.media.descriptors import DESCRIPTORS, STEPS_PER_SECOND
 
 THRESHOLD = 0.95  # the least agreement at which two streams count as made the same way
@@ -18,7 +18,7 @@ def compare_with_shipped(recording: Recording, name: str, shipped: Stream) -> fl
     """The worst column's concordance between `shipped` and our extraction, over the minute with most valid steps.
 
     Concordance is 1 only for equal values: another level or scale lowers it. None means that nothing could be
-    compared: no corpus WAV, no extractor of ours for the stream, no `media` extra, or too few steps.
+    compared: no corpus WAV or a silent one, no extractor of ours for it, no `media` extra, or too few steps.
     """
     if name not in DESCRIPTORS or has_raw_sound(recording) or shipped.times is None or not shipped.valid.any():
         return None
@@ -29,11 +29,11 @@ def compare_with_shipped(recording: Recording, name: str, shipped: Stream) -> fl
     times = shipped.times[rows]
     try:
         sound = sound_of(recording)
-        ours = DESCRIPTORS[name].stream(sound, [(times[0], times[-1])]) if sound else None
+        if sound is None or not sound.clip(int(times[0] * RATE), int(times[-1] * RATE)).any():
+            return None
+        ours = DESCRIPTORS[name].stream(sound, [(times[0], times[-1])])
     except InputError as error:
         log.info("%s of %s was not compared with its WAV file. %s", name, recording.id, error)
-        return None
-    if ours is None:
         return None
     if set(ours.columns) != set(shipped.columns):
         return 0.0

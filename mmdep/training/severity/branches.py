@@ -68,13 +68,12 @@ def network_branch(
         across.append(fused[Mask()].across)
         if explain:
             moments.append(_moments(network, encoded, {name: inputs.stores[name].lengths[part] for name in encoded}))
-    return Branch(
-        *(
-            torch.cat(parts, axis).double().cpu().numpy()
-            for parts, axis in ((predictions, 1), (within, 0), (across, 0))
-        ),
-        moments={name: np.concatenate([part[name] for part in moments]) for name in inputs.names if explain},
-    )
+
+    def joined(parts: list[torch.Tensor], axis: int = 0) -> np.ndarray:
+        return torch.cat(parts, axis).double().cpu().numpy()
+
+    drawn = {name: np.concatenate([part[name] for part in moments]) for name in inputs.names if explain}
+    return Branch(joined(predictions, 1), joined(within), joined(across), drawn)
 
 
 def _moments(

@@ -42,7 +42,7 @@ def importance(
     joint = outcome.prediction.joint[at].sum(axis=0)
     joint = dict(zip(outcome.streams, joint / max(joint.sum(), 1e-300), strict=True))
     sizes = {name: float(points[name][at].abs().mean()) for name in outcome.modalities}
-    modalities = {
+    modalities: dict[str, dict] = {
         name: {
             "weight": sum(joint[stream] for stream, of in outcome.streams.items() if of == name),
             "shapley": size,

@@ -95,7 +95,7 @@ class Member:
         total = min(per_epoch * settings.epochs, settings.max_updates or per_epoch * settings.epochs)
         random = np.random.default_rng(self.seed)
         batches = (part for _ in range(total) for part in np.array_split(random.permutation(self.fit), per_epoch))
-        errors = []  # stay on the device: reading one would make the CPU wait for it
+        errors: list[Tensor] = []  # stay on the device: reading one would make the CPU wait for it
         for update, recordings in enumerate(islice(batches, total), 1):
             if not errors:
                 network.train()

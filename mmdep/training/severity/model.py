@@ -108,7 +108,7 @@ def average(parts: Sequence[tuple[np.ndarray, Prediction]], recordings: np.ndarr
 
 
 def save_model(folder: Path, folds: Sequence[FoldModel]) -> None:
-    described, arrays = [], {}
+    described, arrays = [], Weights()
     for index, fold in enumerate(folds):
         saved = [transform.saved() for transform in fold.transforms.values()]
         own: Weights = {}

@@ -82,7 +82,7 @@ def paper_tables(
     pairs = [name for one in DESCRIPTORS if one.name in available for name in (one.name, f"{one.name}-functionals")]
     sets = [[one for one in present if one in kept] for kept in subsets(present) if kept]
     gate = settings.network.fusion.gate
-    tables = {
+    tables: dict[tuple[str, str], list[Row]] = {
         **{(one, f"Single {one} streams"): [row(name, [name], True) for name in of(one)] for one in present},
         ("fusions", "Fusions"): [row(label, names, True) for label, names in fusions.items() if len(names) > 1],
         ("functionals", "Descriptors against functionals"): [row(name, [name]) for name in pairs if name in available],

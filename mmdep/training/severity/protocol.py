@@ -49,7 +49,7 @@ def plan(recordings: Sequence[Recording], cv: int | None, test: bool, seed: int)
     if not test:
         scores[is_test] = np.nan
     if splits.any() and (unplaced := labelled & (splits == "")).any():
-        ids = some(recordings[index].id for index in np.flatnonzero(unplaced))
+        ids = some(recordings[index].id for index in np.flatnonzero(unplaced).tolist())
         raise InputError(f"These have a score but no split, while others have one: {ids}. Give each a split.")
     fold_names = np.full(len(recordings), "", dtype=object)
     if cv is None and (splits == "dev").any():

@@ -37,7 +37,7 @@ def moments(drawn: Mapping[int, Mapping[str, Moments]], features: Features, with
             count = min(len(own.points), MOST_MOMENTS)
             first = np.arange(count) * len(own.points) // count
             timed = not np.isnan(own.times[0])
-            entry = {
+            entry: dict[str, object] = {
                 "unit": "seconds" if timed else "steps",
                 "start": (own.times if timed else own.rows)[first].round(2),
                 "points": np.add.reduceat(own.points, first).round(4),

@@ -108,7 +108,7 @@ def _masked(trainer: Trainer, fits: Sequence[FoldFit], streams: Sequence[str]) -
         for name in streams
     }
     for name, has in used.items():
-        for index in np.flatnonzero(~has):
+        for index in np.flatnonzero(~has).tolist():
             cause = "made another way than in most recordings" if features.has(index, name) else "missing"
             found.append(Finding("noted", f"{name} {cause}, so masked", features.recordings[index].id))
     empty = np.flatnonzero(~np.any(list(used.values()), axis=0))

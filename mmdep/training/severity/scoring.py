@@ -25,6 +25,9 @@ from mmdep.training.severity.model import average, load_model
 from mmdep.training.severity.origins import barred_from_media, measured_roots
 from mmdep.training.severity.outcome import Outcome
 
+NO_FACE, NO_SPEECH = "no face was found", "no speech was found"
+NO_VOICE = "there is no voice to measure (--set media.speech_only=false measures any sound)"
+
 
 def score_new(trained: SeverityRun, features: Features, folder: Path, device: str) -> tuple[Outcome, float]:
     """The mean of the run's folds on every recording, and the training mean. `folder` is for scratch files."""
@@ -67,7 +70,7 @@ def why_unused(trained: SeverityRun, features: Features, index: int, name: str, 
         return reasons[0]
     modality = trained.streams[name]
     if roots or (features.registry[name].text_model and media.listens(features.recordings[index])):
-        return "no face was found" if modality == "video" else "no speech was found"
+        return NO_FACE if modality == "video" else NO_SPEECH if modality == "text" else NO_VOICE
     return f"the input has no {name}"
 
 
@@ -80,7 +83,7 @@ def caveats(trained: SeverityRun, features: Features, used: np.ndarray, names: S
     measured = {
         root
         for at, name in enumerate(names)
-        for index in np.flatnonzero(used[:, at])
+        for index in np.flatnonzero(used[:, at]).tolist()
         for root in measured_roots(features, index, name)
     }
     origins = trained.run.info["origins"]

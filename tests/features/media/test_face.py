@@ -53,9 +53,7 @@ def test_a_wrong_or_absent_model_is_refused_and_not_kept(served, monkeypatch):
 
 
 @pytest.fixture
-def see(settings, monkeypatch):
-    monkeypatch.setenv("MMDEP_FACE_MODEL", str(make.face_model_for_tests()))
-
+def see(settings):
     def see(path, **fields):
         return measure(
             recording_of(path, "video", **fields), ["pose", "gaze", "blendshapes"], Speech(), settings, "cpu"
