@@ -83,8 +83,8 @@ def annotate_wild(
     study = open_wild_study(videos, demo, settings, labels, plugins, require_bags=not trained)
     training = study.in_bags(study.videos.bags)
     if trained:
-        names = trained.streams
-        features = Features(study.recordings, names, study.registry, study.settings, compute)
+        names = list(study.registry.select(trained.streams, ()))  # names the stream of a missing --plugin
+        features = study.features(names, compute)
     else:
         if settings.supervised:
             study.supervision(training := study.labelled(training))  # refuses too few labels before any long work

@@ -1,7 +1,7 @@
 """What `annotate-wild` and `reproduce wild` both start from: the videos, their true labels and their streams."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -68,11 +68,17 @@ class WildStudy:
             )
         return Bagging.singly(labels, np.arange(len(videos)))
 
+    def features(self, names: Sequence[str], compute: Compute) -> Features:
+        """With text streams alone no media file is opened, so a video without captions is not transcribed."""
+        recordings = self.recordings
+        if all(self.registry[name].text_model for name in names):
+            recordings = [replace(recording, sources={}) for recording in recordings]
+        return Features(recordings, names, self.registry, self.settings, compute)
+
     def extract(self, training: np.ndarray, compute: Compute) -> tuple[Features, list[str]]:
         """The selected streams of all videos, and the names of those that `training` has."""
         selection = self.registry.select(self.settings.select, self.settings.streams)
-        wanted = [name for names in selection.values() for name in names]
-        features = Features(self.recordings, wanted, self.registry, self.settings, compute)
+        features = self.features([name for names in selection.values() for name in names], compute)
         return features, features.available(selection, True, training.tolist())
 
     def description(self, names: Sequence[str], compute: Compute) -> np.ndarray | None:

@@ -1,7 +1,6 @@
 """Whole runs. Made-up texts get their vectors from the cache, so most tests load no text model."""
 
 import json
-import wave
 
 import numpy as np
 import openpyxl
@@ -14,6 +13,7 @@ from mmdep.api.export_videos import export_videos
 from mmdep.corpora.synthetic import youtube
 from mmdep.features.text_cache import TextCache
 from mmdep.training.mil.network import Member
+from tests import media_makers as make
 
 MADE_UP = {"text.model": "made-up-vectors"}
 QUICK = MADE_UP | {"training.epochs": 3}
@@ -212,6 +212,13 @@ def test_reproduce_fills_every_row_and_marks_true_labels(videos, trained, tmp_pa
     assert not frame.columns.str.contains("Published").any() and (tmp_path / "tables" / "tables.tex").exists()
 
 
+def test_text_alone_opens_no_media_file(annotate, videos, trained, tmp_path):
+    (tmp_path / "cut-short.mp4").write_bytes(b"not a video")
+    run = annotate(videos.assign(video="cut-short.mp4"))
+    pd.testing.assert_frame_equal(run.labels, trained.labels)
+    assert not run.metrics["findings"]
+
+
 def tone(material):
     number = int(material.recording.id[1:])
     positive = number // 20 % 2 == 1 and number % 4 == 0
@@ -242,13 +249,11 @@ def test_encoders_carry_over_to_train_avec_and_back(annotate, videos, tmp_path):
 
 @pytest.mark.full
 def test_a_signal_in_the_sound_alone_is_found_with_audio_and_not_with_text(annotate, videos, tmp_path):
-    random, clock = np.random.default_rng(0), np.arange(16_000) / 16_000
-    frame = videos.assign(title="words 1", transcript="", audio=videos["video_id"] + ".wav")
+    random, frame = np.random.default_rng(0), videos.assign(title="words 1", transcript="")
+    frame["audio"] = frame["video_id"] + ".wav"
     for name, positive in zip(frame["audio"], frame["label"], strict=True):
-        voice = np.sin(2 * np.pi * random.normal(120 if positive else 220, 10) * clock) + random.normal(0, 0.02, 16_000)
-        with wave.open(str(tmp_path / name), "wb") as file:
-            file.setparams((1, 2, 16_000, 0, "NONE", ""))
-            file.writeframes((voice * 8000).astype("<i2").tobytes())
+        pitch, speed = random.integers(10) + (10 if positive else 70), random.integers(150, 190)
+        make.write_wav(tmp_path / name, make.speech("So how was my week", pitch=pitch, speed=speed))
     heard = annotate(frame, streams="metadata,audio", overrides=MADE_UP)
     assert heard.metrics["quality"]["outside_bags"]["f1"]["value"] > 0.85
     assert annotate(frame, "read", streams="metadata").metrics["separable"] is False

@@ -1,35 +1,41 @@
-"""Labelling whole bags: one vote from their instances' scores, and one from their mean features."""
+"""Labelling whole bags: from their instances' scores, and from a kernel ridge regression on their mean features."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from sklearn.linear_model import RidgeCV
 
 from mmdep.training.mil.bags import Bagging, positives_needed
+from mmdep.training.mil.kernel import Kernel
 
-PENALTIES = np.geomspace(0.03, 30, 7)  # times a bag's mean squared length
+PENALTY = 0.3
 
 
 @dataclass(frozen=True)
 class BagRule:
-    """Both votes are least-squares fits to the signs of the bag labels."""
-
-    on_scores: np.ndarray
-    on_features: np.ndarray
+    kernel: Kernel
+    weights: np.ndarray  # of the regression
+    blend: np.ndarray  # of its output and the statistics of the scores, fitted on held-out values of each
 
     @classmethod
-    def fit(cls, held_out: np.ndarray, features: np.ndarray, bagging: Bagging) -> Self:
-        signs, statistics = 2.0 * bagging.labels - 1, _statistics(held_out, bagging)
-        on_scores = np.linalg.solve(statistics.T @ statistics + np.eye(3), statistics.T @ signs)
-        means = bagging.means(features).astype(float)
-        penalties = PENALTIES * max((means**2).sum(axis=1).mean(), 1e-12)
-        ridge = RidgeCV(penalties).fit(means, signs)
-        return cls(on_scores + np.array([0, 0, ridge.intercept_]), ridge.coef_)
+    def fit(cls, held_out: np.ndarray, features: np.ndarray, bagging: Bagging, random: np.random.Generator) -> Self:
+        signs = 2.0 * bagging.labels - 1
+        centred = (signs - signs.mean()).astype(np.float32)
+        kernel, axes, rows, variances = Kernel.fit(_unit_means(features, bagging), random)
+        gains = (1 / (len(signs) * variances + PENALTY)).astype(np.float32)
+        weights, leverage = gains * (centred @ rows), np.einsum("ba,ba,a->b", rows, rows, gains)
+        left_out = (rows @ weights - leverage * centred) / (1 - leverage)
+        votes = np.column_stack([left_out, _statistics(held_out, bagging)])
+        return cls(kernel, axes @ weights, np.linalg.solve(votes.T @ votes + np.eye(4), votes.T @ signs))
 
-    def votes(self, scores: np.ndarray, projections: np.ndarray, bagging: Bagging) -> np.ndarray:
-        """(bags,), above 0 for a positive bag. `projections` are the rows' features times `on_features`."""
-        return _statistics(scores, bagging) @ self.on_scores + bagging.means(projections)
+    def predict(self, scores: np.ndarray, features: np.ndarray, bagging: Bagging) -> np.ndarray:
+        regressed = self.kernel.score(_unit_means(features, bagging), self.weights)
+        return np.column_stack([regressed, _statistics(scores, bagging)]) @ self.blend > 0
+
+
+def _unit_means(features: np.ndarray, bagging: Bagging) -> np.ndarray:
+    means = bagging.means(features)
+    return means / np.linalg.norm(means, axis=1, keepdims=True).clip(1e-6)
 
 
 def _statistics(scores: np.ndarray, bagging: Bagging) -> np.ndarray:

@@ -15,13 +15,14 @@ from mmdep.training.mil.bags import Bagging
 
 KNOTS = 64
 SLOPES = np.geomspace(0.25, 32, 15)  # per SD of the score
-TYPICAL_SLOPE, SLOPE_SPREAD = 2.0, 0.7  # a log-normal prior
-TYPICAL_SHARE, SHARE_SPREAD = 0.2, 0.5
+TYPICAL_SLOPE, SLOPE_SPREAD = 1.6, 0.25  # a Student-t prior on its logarithm, with 3 degrees of freedom
+TYPICAL_SHARE, SHARE_SPREAD = 0.2, 0.7  # a log-normal prior on the share of positives in positive bags
 NEGATIVE_SHARES = np.array([0.1, 0.35, 0.65, 0.9])  # of the most that delta allows
-MERE_SKEW = 0.1  # two humps that explain the scores no better than this may be one skewed hump
-BOUND_SLACK = 0.02
-BAG_SHARES = 40
-BAG_CONCENTRATION = 6.0
+MERE_SKEW = 0.15  # two humps that explain the scores no better than this may be one skewed hump
+SHAPE_VIDEOS = 40  # the scores' shape counts as much as this many videos, so that it never outvotes the bag labels
+BOUND_SLACK = 0.02  # how far a curve's share may stray past what delta allows
+BAG_SHARES = 40  # points on which one bag's share is estimated
+BAG_CONCENTRATION = 6.0  # of the beta prior that draws it towards its label's share
 TINY = 1e-6
 
 
@@ -56,12 +57,12 @@ class Calibration:
         in_positive_bag = (if_negative + (if_positive - if_negative) * curves).clip(1e-3, 1 - 1e-3)
         likelihood = np.log1p(-in_positive_bag) @ counts[0] + np.log(in_positive_bag) @ counts[1]
         prior = (
-            -0.5 * (np.log(SLOPES / TYPICAL_SLOPE) / SLOPE_SPREAD)[:, None, None] ** 2
-            - 0.5 * ((implied - positive) / BOUND_SLACK) ** 2
+            -2 * np.log1p((np.log(SLOPES / TYPICAL_SLOPE) / SLOPE_SPREAD) ** 2 / 3)[:, None, None]
             - 0.5 * (np.log(positive / TYPICAL_SHARE) / SHARE_SPREAD) ** 2
+            - 0.5 * ((implied - positive) / BOUND_SLACK) ** 2
         )
         joint = likelihood + prior - special.logsumexp(prior)
-        posterior = special.softmax(joint + counts.sum() * (_two_humps(curves, knots, density) - MERE_SKEW).clip(0))
+        posterior = special.softmax(joint + SHAPE_VIDEOS * (_two_humps(curves, knots, density) - MERE_SKEW).clip(0))
 
         curve = np.tensordot(posterior.sum(axis=2), curves[:, :, 0], 2).clip(TINY, 1 - TINY)
         hits, called = np.cumsum((curve * density)[::-1]), np.cumsum(density[::-1])
@@ -78,7 +79,7 @@ class Calibration:
         """The probability of a video from a bag with that share of positives."""
         return special.expit(self._log_ratio(scores) + special.logit(share))
 
-    def given_bags(self, scores: np.ndarray, bagging: Bagging) -> tuple[np.ndarray, np.ndarray]:
+    def given_bags(self, scores: np.ndarray, bagging: Bagging, worth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's probability given its bag's label and other videos, and each bag's share with a 90% interval."""
         lowest, highest = bagging.share_bounds
         grid = (np.arange(BAG_SHARES) + 0.5) / BAG_SHARES
@@ -88,7 +89,9 @@ class Calibration:
         prior += (BAG_CONCENTRATION * (1 - usual[:, None]) - 1) * np.log1p(-grid)
         as_positive = shares[bagging.bag] * np.exp(self._log_ratio(scores).clip(-30, 30))[:, None]
         mixture = as_positive + 1 - shares[bagging.bag]
-        posterior = special.softmax(prior + bagging.means(np.log(mixture)) * bagging.sizes[:, None], axis=1)
+        posterior = special.softmax(
+            prior + bagging.means(worth[:, None] * np.log(mixture)) * bagging.sizes[:, None], axis=1
+        )
         probability = (posterior[bagging.bag] * as_positive / mixture).sum(axis=1)
         bounds = [
             shares[np.arange(len(shares)), (posterior.cumsum(axis=1) >= level).argmax(axis=1)] for level in (0.05, 0.95)

@@ -17,8 +17,6 @@ ROUNDS = 2
 DISTINCT_FROM = 2.0  # bags differ when their means vary this many times as much as sampling explains
 FEWEST_TO_HOLD_OUT = 3  # bags of each label
 NUISANCE_BAGS = 128
-NULL = 1.0
-ALWAYS = False
 
 
 @dataclass(frozen=True)
@@ -41,17 +39,16 @@ class Contrast:
         self.by_bag = ratio > DISTINCT_FROM and np.bincount(bagging.labels).min() >= FEWEST_TO_HOLD_OUT
         # Videos that resemble their bag mates say less than as many independent ones, so a large bag weighs less.
         alike = (ratio - 1) / (ratio - 1 + bagging.sizes.mean()) if self.by_bag else 0.0
-        self.weights = 1 / (1 + (bagging.sizes[bagging.bag] - 1) * alike)
-        self.weights /= self.weights.mean()
-        matching = negative_ratio > DISTINCT_FROM and (ALWAYS or not self.by_bag)
-        self.likeness = _likeness(features, bagging) if matching else np.ones(len(bagging.labels))
-        self.weights *= self.likeness[bagging.bag]
+        self.worth = 1 / (1 + (bagging.sizes[bagging.bag] - 1) * alike)  # each row's, in independent videos
+        genres = negative_ratio > DISTINCT_FROM
+        self.likeness = _likeness(features, bagging) if genres else np.ones(len(bagging.labels))
+        self.weights = self.worth / self.worth.mean() * self.likeness[bagging.bag]
         self.fold = _folds(bagging, self.by_bag, random)
         self._rows = [np.flatnonzero(self.fold == fold) for fold in range(self.fold.max() + 1)]
         self._blocks = [features[rows] for rows in self._rows]
         self._used = (self.weights[:, None] * (self.fold[:, None] != np.arange(len(self._rows) + 1))).astype(np.float32)
         self._feature_sums = self._sums(self._used)
-        self._nuisance = self._between_negative_bags() if negative_ratio > DISTINCT_FROM else None
+        self._nuisance = self._between_negative_bags() if genres else None
 
     def fit(self, gains: np.ndarray, lean: float) -> Direction:
         """`gains` (axes,) is the inverse of each axis's regularised variance; `lean` weighs the prior."""
@@ -72,8 +69,7 @@ class Contrast:
         )
 
     def calibrate(self, held_out: np.ndarray) -> Calibration:
-        design_effect = _variance_ratio(held_out[:, None], self.bagging, False) if self.by_bag else 1
-        return Calibration.fit(held_out, self.bagging, self.weights / max(design_effect, 1))
+        return Calibration.fit(held_out, self.bagging, self.weights * self.worth.mean())
 
     def _sums(self, weights: np.ndarray) -> np.ndarray:
         """(rows, columns) -> (folds, axes, columns)"""
@@ -81,7 +77,6 @@ class Contrast:
 
     def _cross_fit(self, targets: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(rows, columns) scores, each from a fit without the row's own fold, and the weights of the fit on all."""
-
         weighted = (self._used * targets).astype(np.float32)
         count, first, second = (
             _without_each_fold(np.stack([moment[rows].sum(axis=0, keepdims=True) for rows in self._rows]))
@@ -111,7 +106,7 @@ class Contrast:
         means, seen = sums / counts.clip(1), counts > 0
         bags = seen.sum(axis=1, keepdims=True).clip(1)
         deviations = seen * (means - means.sum(axis=1, keepdims=True) / bags)
-        return (deviations * np.sqrt(NULL * bagging.sizes.mean() / bags)).astype(np.float32)
+        return (deviations * np.sqrt(bagging.sizes.mean() / bags)).astype(np.float32)
 
 
 def _without_each_fold(sums: np.ndarray) -> np.ndarray:
@@ -123,21 +118,23 @@ def _likeness(features: np.ndarray, bagging: Bagging) -> np.ndarray:
     """A weight for each bag, which is low for a negative bag of another genre than the positive ones."""
     means = bagging.means(features)
     distances = ((means - means[bagging.labels].mean(axis=0)) ** 2).sum(axis=1)
-    nearest = max(distances[~bagging.labels].min(), 1e-12)
+    nearest = max(np.quantile(distances[~bagging.labels], 0.1, method="lower"), 1e-12)
     return np.where(bagging.labels, 1, np.exp(np.minimum(1 - distances / nearest, 0)))
 
 
 def _variance_ratio(features: np.ndarray, bagging: Bagging, label: bool) -> float:
-    """The F ratio between the bags of one label: near 1 when they are samples of one population."""
-    sizes, means = (
-        bagging.sizes[bagging.labels == label],
-        bagging.means(features)[bagging.labels == label].astype(float),
-    )
-    if len(sizes) < 2 or sizes.max() < 2:
+    """The F ratio between the bags of one label: near 1 when they are samples of one population.
+
+    Positive bags also differ in their share of positives, which is one direction, so their widest is left out.
+    """
+    chosen = bagging.labels == label
+    sizes, means, freedom = bagging.sizes[chosen], bagging.means(features)[chosen], chosen.sum() - 1 - label
+    if freedom < 1 or sizes.max() < 2:
         return 1.0
-    between = sizes @ ((means - sizes @ means / sizes.sum()) ** 2).sum(axis=1)
-    within = np.einsum("ij,ij->i", features, features)[bagging.positive == label].sum() - sizes @ (means**2).sum(axis=1)
-    return float(between / (len(sizes) - 1) / max(within / (sizes - 1).sum(), 1e-6))
+    deviations = np.sqrt(sizes)[:, None] * (means - sizes @ means / sizes.sum())
+    between = (deviations**2).sum() - (np.linalg.norm(deviations, 2) ** 2 if label else 0)
+    within = np.einsum("ij,ij->i", features, features)[chosen[bagging.bag]].sum() - sizes @ (means**2).sum(axis=1)
+    return float(between / freedom / max(within / (sizes - 1).sum(), 1e-6))
 
 
 def _folds(bagging: Bagging, by_bag: bool, random: np.random.Generator) -> np.ndarray:

@@ -19,7 +19,7 @@ from mmdep.training.mil.contrast import Contrast, Direction
 from mmdep.training.mil.kernel import Kernel
 from mmdep.training.mil.separation import p_value
 
-PENALTIES = {10.0: 0.6, 30.0: 0.2, 2.0: 0.2}  # each with its prior weight
+PENALTIES = {2.0: 0.2, 12.0: 0.5, 80.0: 0.3}  # each with its prior weight
 LEANS = {0.0: 0.2, 1.0: 0.4, 0.4: 0.4}  # the prototype's weight beside the learned score, likewise
 WHOLE_BAG_SHARE = 0.8  # from this share of positives, the contrast may have found only the query's genre
 
@@ -86,15 +86,12 @@ class GeneralizedMIL(ClassifierMixin, BaseEstimator):
             shares = np.array([0, chosen[bagging.positive].mean(), chosen.mean()])
             direction = replace(direction, calibration=replace(direction.calibration, shares=shares))
 
-        self.bag_rule_ = BagRule.fit(direction.held_out, mapped, bagging)
-        self.weights_, self.bag_weights_ = (
-            [one @ part for one, part in zip(axes, np.split(weights, ends), strict=True)]
-            for weights in (direction.weights, self.bag_rule_.on_features)
-        )
+        self.axes_, self.bag_rule_ = axes, BagRule.fit(direction.held_out, mapped, bagging, random)
+        self.weights_ = [one @ part for one, part in zip(axes, np.split(direction.weights, ends), strict=True)]
         self.leans_ = [lean * (direction.lean / prior_scale) for lean in self.leans_]
         self.offset_, self.calibration_ = direction.offset, direction.calibration
         self.threshold_ = float(self.calibration_.threshold) if self.separable_ else 1.0
-        self.transduction_, self.bag_shares_ = self.calibration_.given_bags(direction.held_out, bagging)
+        self.transduction_, self.bag_shares_ = self.calibration_.given_bags(direction.held_out, bagging, contrast.worth)
         self.held_out_ = self.probability(direction.held_out)
         if not self.separable_:
             self.transduction_, self.bag_shares_ = self.held_out_, self.bag_shares_ * np.nan
@@ -114,7 +111,8 @@ class GeneralizedMIL(ClassifierMixin, BaseEstimator):
         streams = self._streams(features)
         if (width := sum(stream.shape[1] for stream in streams)) != self.n_features_in_:
             raise InputError(f"Expected the {self.n_features_in_} columns of training; got {width}.")
-        return self._projections(streams, self.weights_) + self._similarities(streams)
+        learned = [one.score(*pair) for one, *pair in zip(self.kernels_, streams, self.weights_, strict=True)]
+        return np.column_stack(learned) + self._similarities(streams)
 
     def decision_function(self, features: ArrayLike) -> np.ndarray:
         """The score, in SDs of the training rows' held-out scores."""
@@ -138,8 +136,9 @@ class GeneralizedMIL(ClassifierMixin, BaseEstimator):
         names, bag = np.unique(np.asarray(bags), return_inverse=True)
         bagging = Bagging(bag, np.arange(len(bag)), np.zeros(len(names), bool), self.delta)
         scores = self.decision_function(features)
-        projections = self._projections(self._streams(features), self.bag_weights_).sum(axis=1)
-        return ((self.bag_rule_.votes(scores, projections, bagging) > 0) & self.separable_).astype(int)
+        parts = zip(self.kernels_, self._streams(features), self.axes_, strict=True)
+        mapped = np.hstack([kernel(stream) @ axes for kernel, stream, axes in parts])
+        return (self.bag_rule_.predict(scores, mapped, bagging) & self.separable_).astype(int)
 
     def arrays(self) -> dict[str, np.ndarray]:
         """All that labelling instances needs, for `restore`."""
@@ -166,9 +165,6 @@ class GeneralizedMIL(ClassifierMixin, BaseEstimator):
         if any((np.isnan(stream) != np.isnan(stream[:, :1])).any() for stream in streams):
             raise InputError("Expected NaN in all of a stream's columns or in none; a row has it in some. Impute it.")
         return streams
-
-    def _projections(self, streams: list[np.ndarray], weights: list[np.ndarray]) -> np.ndarray:
-        return np.column_stack([one.score(*pair) for one, *pair in zip(self.kernels_, streams, weights, strict=True)])
 
     def _similarities(self, streams: list[np.ndarray]) -> np.ndarray:
         pairs = zip(streams, self.kernels_, self.leans_, strict=True)

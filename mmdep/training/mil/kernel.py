@@ -8,7 +8,7 @@ from scipy import linalg
 
 LANDMARKS = 1024
 SHARPNESS = 0.5
-JITTER = 1e-3
+JITTER = 1e-3  # keeps the landmarks' kernel matrix invertible where two of them are equal
 ROWS_AT_ONCE = 4096
 
 

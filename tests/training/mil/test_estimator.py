@@ -34,6 +34,12 @@ def test_finds_the_positives_and_their_share(negative, positive, delta):
     np.testing.assert_allclose(model.bag_shares_[:, 0], design[0], atol=0.12)
 
 
+@pytest.mark.parametrize(("shares", "delta"), [([0, 0.05, 0, 0.1, 0, 0.8], 2), ([0, 0.3, 0.1, 0.5, 0.24, 0.4], 0.25)])
+def test_bags_whose_shares_differ_are_not_taken_for_genres(shares, delta):
+    *training, truth = bags_of(shares, [0, 1] * 3, size=100)
+    assert f1_score(truth, GeneralizedMIL(delta).fit(*training).predict(training[0])) > 0.85
+
+
 def test_shares_respect_delta():
     features, labels, bag, _ = bags_of([0.2, 0.3] * 4, [0, 1] * 4, gap=2)
     shares = GeneralizedMIL(0.25, significance=1).fit(features, labels, bag).bag_shares_
