@@ -6,65 +6,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-WORDS = [
-    "I",
-    "we",
-    "they",
-    "often",
-    "never",
-    "really",
-    "felt",
-    "went",
-    "said",
-    "thought",
-    "worked",
-    "slept",
-    "walked",
-    "called",
-    "stayed",
-    "home",
-    "late",
-    "early",
-    "again",
-    "with",
-    "my",
-    "our",
-    "friend",
-    "sister",
-    "job",
-    "school",
-    "doctor",
-    "money",
-    "weekend",
-    "morning",
-    "night",
-    "city",
-    "because",
-    "although",
-    "and",
-    "but",
-    "then",
-    "it",
-    "was",
-    "quite",
-    "hard",
-    "easy",
-    "good",
-    "strange",
-    "long",
-    "quiet",
-    "tired",
-    "happy",
-    "about",
-    "last",
-    "next",
-    "week",
-    "year",
-]
+VOCABULARY = (
+    "I we they often never really felt went said thought worked slept walked called stayed home late early again with "
+    "my our friend sister job school doctor money weekend morning night city because although and but then it was "
+    "quite hard easy good strange long quiet tired happy about last next week year"
+)
 
 
 def own_streams(folder: Path, people: int, shapes: Mapping[str, tuple[int, int, int]]) -> Path:
-    """A manifest of random streams, four fifths in train. `shapes` gives each one's fewest steps, most steps and width."""
+    """A manifest of random streams, four fifths in train. A shape is the fewest steps, the most, and the width."""
     folder.mkdir(parents=True)
     random, rows = np.random.default_rng(0), []
     for person in range(people):
@@ -83,4 +33,6 @@ def distinct_utterances(count: int) -> list[str]:
     """Of lengths spread as in an interview: most are short, and a few are long."""
     random = np.random.default_rng(0)
     lengths = random.lognormal(2.2, 0.85, count).clip(2, 120).astype(int)
-    return [" ".join([*random.choice(WORDS, length), str(number)]) for number, length in enumerate(lengths)]
+    return [
+        " ".join([*random.choice(VOCABULARY.split(), length), str(number)]) for number, length in enumerate(lengths)
+    ]

@@ -158,6 +158,5 @@ def _open(
 
 def _check_scores(corpus: Corpus, scores: np.ndarray, scale: Scale) -> None:
     for index in np.flatnonzero((scores < scale.low) | (scores > scale.high)):
-        raise InputError(
-            f"{corpus.recordings[index].id}: score {scores[index]:g} is outside the run's {scale.low:g} to {scale.high:g}."
-        )
+        recording = corpus.recordings[index]
+        raise InputError(f"{recording.id}: score {recording.score:g} is outside the run's scale, {scale.name}.")

@@ -25,6 +25,12 @@ def under(prefix: object, arrays: Mapping[str, Value], separator: str = "/") -> 
     return {name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}
 
 
+def ragged_rows(lengths: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """The rows of the `chosen` sequences, where sequences of these `lengths` lie end to end."""
+    own = lengths[chosen]
+    return np.repeat((lengths.cumsum() - lengths)[chosen] - (own.cumsum() - own), own) + np.arange(own.sum())
+
+
 def save_arrays(path: Path, arrays: Mapping[str, np.ndarray], about: Any = None) -> None:
     content = save({name: np.asarray(array, order="C") for name, array in arrays.items()}, {"about": to_json(about)})
     with atomic(path) as partial:

@@ -94,7 +94,7 @@ def read_daic(folder: Path, scale: str | None, labelled: bool) -> Corpus:
         findings.append(Finding("error", NO_SCORES, "", f"{folder}: {cause}"))
     findings += _missing_files(recordings)
     synthetic = SYNTHETIC_MARK.lower() in files
-    return Corpus(recordings, layout.name, Scale.parse("phq8"), findings, synthetic, None if synthetic else "DAIC")
+    return Corpus(recordings, layout.name, Scale.parse("phq8"), findings, synthetic)
 
 
 def files_by_name(folder: Path) -> dict[str, Path]:

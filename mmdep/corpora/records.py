@@ -51,7 +51,6 @@ class Corpus:
     scale: Scale | None = None
     findings: list[Finding] = field(default_factory=list)
     synthetic: bool = False
-    people: str | None = None  # corpora that number the same people alike share this name
 
 
 @dataclass(frozen=True)

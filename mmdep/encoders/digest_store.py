@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mmdep.base.arrays import load_arrays, save_arrays
+from mmdep.base.arrays import load_arrays, ragged_rows, save_arrays
 from mmdep.base.files import atomic
 from mmdep.encoders.digests import Digest
 
@@ -43,8 +43,7 @@ class DigestStore:
 
     @cached_property
     def _index(self) -> dict[str, np.ndarray]:
-        index, _ = load_arrays(self.path)
-        return index | {"starts": index["lengths"].cumsum() - index["lengths"]}
+        return load_arrays(self.path)[0]
 
     @property
     def lengths(self) -> np.ndarray:
@@ -61,20 +60,14 @@ class DigestStore:
 
     def steps(self, recordings: np.ndarray) -> np.ndarray:
         """(total, width), end to end."""
-        places = self._places(recordings)
+        places = ragged_rows(self.lengths, recordings)
         if not len(places):
             return np.empty((0, self.width), np.float32)
         # Mapped anew each time, so that pages that were read do not stay in this process.
         return np.asarray(np.memmap(self.path.with_suffix(".steps"), np.float32, "r")).reshape(-1, self.width)[places]
 
     def times(self, recordings: np.ndarray) -> np.ndarray:
-        return self._index["times"][self._places(recordings)]
+        return self._index["times"][ragged_rows(self.lengths, recordings)]
 
     def rows(self, recordings: np.ndarray) -> np.ndarray:
-        return self._index["rows"][self._places(recordings)]
-
-    def _places(self, recordings: np.ndarray) -> np.ndarray:
-        lengths = self.lengths[recordings]
-        return np.repeat(self._index["starts"][recordings] - (lengths.cumsum() - lengths), lengths) + np.arange(
-            lengths.sum()
-        )
+        return self._index["rows"][ragged_rows(self.lengths, recordings)]

@@ -35,6 +35,8 @@ class BLSTM(nn.Module):
             return steps.new_zeros(0, 2 * self.hidden)
         units = self.hidden * len(self.forwards)
         recompute = torch.is_grad_enabled() and len(steps) * units > CHECKPOINT_ABOVE
+        if not (recompute or steps.is_cuda) and len(steps) == len(lengths) * int(lengths.max()):
+            return self._unpadded(steps.view(len(lengths), -1, steps.shape[1]))
         overhead = len(lengths) if steps.is_cuda else STEP_OVERHEAD
         starts = lengths.cumsum(0) - lengths
         outputs, places = [], []
@@ -44,6 +46,14 @@ class BLSTM(nn.Module):
             outputs.append(checkpoint(run, steps, layout, use_reentrant=False) if recompute else run(steps, layout))
             places.append(layout.rows)
         return outputs[0] if len(outputs) == 1 else torch.cat(outputs).index_select(0, torch.cat(places).argsort())
+
+    def _unpadded(self, block: Tensor) -> Tensor:
+        """Sequences of one length need no reversing here. (cuDNN would copy the weights together at every call.)"""
+        layers = zip(self.forwards, self.backwards, strict=True)
+        weights = [weight for layer in layers for direction in layer for weight in direction.parameters()]
+        state = block.new_zeros(2 * len(self.forwards), len(block), self.hidden)
+        outputs = torch.lstm(block, (state, state), weights, True, len(self.forwards), 0.0, self.training, True, True)
+        return outputs[0].flatten(0, 1)
 
     def _bucket(self, steps: Tensor, layout: "_Layout") -> Tensor:
         ahead_rows, behind_rows = layout.rows_ahead, layout.rows_behind

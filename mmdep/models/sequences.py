@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from mmdep.base.arrays import ragged_rows
+
 
 @dataclass(frozen=True)
 class Sequences:
@@ -21,6 +23,11 @@ class Sequences:
 
     def holding(self, steps: Tensor) -> Self:
         return replace(self, steps=steps)
+
+    def take(self, chosen: np.ndarray) -> "Sequences":
+        rows = ragged_rows(self.lengths.numpy(), chosen)
+        steps = self.steps.index_select(0, self.on_device(torch.from_numpy(rows)))
+        return Sequences(steps, torch.from_numpy(self.lengths.numpy()[chosen]), self.times[rows])
 
     def on_device(self, tensor: Tensor) -> Tensor:
         return tensor.to(self.steps.device, non_blocking=True)
@@ -44,6 +51,9 @@ class Sequences:
         if how == "max":
             parts = self.steps.split(self.lengths.tolist())
             return torch.stack([part.max(dim=0).values if len(part) else pooled[0] for part in parts])
+        if len(self.steps) == len(self.lengths) * int(self.lengths.max()):
+            block = self.steps.view(len(self.lengths), -1, self.steps.shape[1])
+            return block.sum(dim=1) if how == "sum" else block.mean(dim=1)
         # A matrix product, unlike index_add, gives the same sum every time on a GPU.
         members = self.owners == torch.arange(len(self.lengths), device=self.steps.device)[:, None]
         sums = members.to(self.steps.dtype) @ self.steps

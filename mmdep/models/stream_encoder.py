@@ -24,10 +24,12 @@ class StreamEncoder(nn.Module):
         return sequences.holding(self._dropout(self.recurrent(steps, sequences.lengths), self.settings.output_dropout))
 
     def _dropout(self, steps: Tensor, rate: float) -> Tensor:
-        """On a CPU, thresholding uniform noise takes under half the time of torch's Bernoulli draw."""
+        """Four 16-bit draws from each random number: on a CPU, torch's own dropout costs as much as the BLSTM."""
         if not (self.training and rate):
             return steps
-        return steps * torch.rand_like(steps).ge_(rate).div_(1 - rate)
+        bits = torch.empty(steps.numel() // 4 + 1, dtype=torch.int64, device=steps.device).random_(-(2**63), None)
+        draws = bits.view(torch.int16)[: steps.numel()].view(steps.shape).to(steps.dtype)
+        return steps * draws.ge_(rate * 2**16 - 2**15).mul_(1 / (1 - rate))
 
 
 class GRU(nn.GRU):

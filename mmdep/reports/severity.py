@@ -19,8 +19,8 @@ MOST_ROWS = 20
 def training_text(run: SeverityRun) -> str:
     metrics = run.metrics
     intro = [
-        f"{metrics['corpus']}: {metrics['recordings']} recordings of {metrics['people']} people, scale {run.scale.name}",
-        f"Preset {run.settings.preset}; streams: {', '.join(run.streams)}",
+        f"{metrics['corpus']}: {metrics['recordings']} recordings of {metrics['people']} people",
+        f"Scale {run.scale.name}; preset {run.settings.preset}; streams: {', '.join(run.streams)}",
         *verdicts.caveats(run),
     ]
     splits = [_split_text(name, split) for name, split in metrics["splits"].items()]
@@ -44,7 +44,7 @@ def _split_text(name: str, split: Mapping[str, Any]) -> str:
         f"{verdicts.SPLITS[name]}: {split['recordings']} recordings of {split['people']} people",
         metrics_table(split),
         *verdicts.verdict(split),
-        f"The 90% prediction intervals cover {bounds['coverage']:.0%} of scores; mean width {bounds['mean_width']:.2f}.",
+        f"90% prediction intervals cover {bounds['coverage']:.0%} of scores; mean width {bounds['mean_width']:.2f}.",
     ]
     if seeds["count"] > 1:
         spread = ", ".join(f"{m.upper()} {number(seeds[m]['mean'])} (SD {number(seeds[m]['sd'])})" for m in METRICS)

@@ -48,7 +48,7 @@ def test_edaic_with_every_file(tmp_path):
 
 def test_labels_groups_and_errata_are_counted(folder):
     corpus = open_corpus(folder)
-    assert (corpus.name, corpus.scale.name, corpus.synthetic, corpus.people) == ("E-DAIC", "phq8", True, None)
+    assert (corpus.name, corpus.scale.name, corpus.synthetic) == ("E-DAIC", "phq8", True)
     assert [one.split for one in corpus.recordings] == ["train"] * 6 + ["dev"] * 2 + ["test"] * 2
     assert [one.groups["interviewer"] for one in corpus.recordings[6:]] == ["human", *["autonomous"] * 3]
     assert {one.groups.get("gender") for one in corpus.recordings} == {"female", "male", None}
@@ -62,7 +62,7 @@ def test_labels_groups_and_errata_are_counted(folder):
         "openSMILE's filler of -201 in egemaps, kept",
     }
     (folder / "SYNTHETIC.txt").unlink()
-    assert (open_corpus(folder).synthetic, open_corpus(folder).people) == (False, "DAIC")
+    assert not open_corpus(folder).synthetic
 
 
 def test_split_files_give_the_order_and_the_score(folder):
@@ -155,7 +155,7 @@ def test_daic_woz_archives(tmp_path):
     write(tmp_path / "test_split_Depression_AVEC2017.csv", "participant_ID,Gender\n300,1\n")
     write(tmp_path / "full_test_split.csv", "Participant_ID,PHQ_Binary,PHQ_Score,Gender\n300,0,2,1\n")
     corpus = open_corpus(tmp_path)
-    assert (corpus.name, corpus.people, errors(corpus)) == ("DAIC-WOZ", "DAIC", "")
+    assert (corpus.name, errors(corpus)) == ("DAIC-WOZ", "")
     assert [(one.score, one.groups["gender"]) for one in corpus.recordings] == [
         (3, "male"),
         (10, "female"),

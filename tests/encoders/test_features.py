@@ -13,7 +13,11 @@ from mmdep.encoders import extraction, registry
 from mmdep.encoders.features import Features
 from mmdep.encoders.registry import Registry
 
-PLUGIN = "import numpy as np\nfrom mmdep import Encoder\nmine = Encoder('mine', 'video', extract=lambda _: np.full((2, 1), {}))\n"
+PLUGIN = """
+import numpy as np
+from mmdep import Encoder
+mine = Encoder("mine", "video", extract=lambda _: np.full((2, 1), {}))
+"""
 
 
 @pytest.fixture

@@ -3,10 +3,12 @@ import pytest
 import torch
 
 from mmdep.base.settings.loading import load_settings
+from mmdep.base.settings.network import EncoderSettings
 from mmdep.base.settings.severity import SeveritySettings
 from mmdep.models.attention import masked_softmax
 from mmdep.models.sequences import Sequences, common_grid
 from mmdep.models.severity import SeverityNetwork, StreamShape
+from mmdep.models.stream_encoder import StreamEncoder
 from tests.studies import SMALL_PAPER
 
 SHAPES = [
@@ -121,3 +123,17 @@ def test_grid_takes_the_nearest_time_or_the_relative_position():
 
 def test_softmax_of_nothing_is_zero():
     assert masked_softmax(torch.ones(1, 2), torch.tensor([[False, False]])).tolist() == [[0, 0]]
+
+
+def test_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    kept = StreamEncoder(3, EncoderSettings())._dropout(torch.ones(20_001, 3), 0.6)
+    assert (kept == 0).float().mean() == pytest.approx(0.6, abs=0.01)
+    assert kept.max() == pytest.approx(2.5)
+
+
+def test_taking_sequences_equals_batching_them():
+    parts = [torch.randn(length, 2) for length in (3, 0, 5)]
+    taken, expected = sequences(parts).take(np.array([2, 1, 0])), sequences(parts[::-1])
+    assert taken.steps.equal(expected.steps) and taken.lengths.equal(expected.lengths)
+    assert taken.times.tolist() == expected.times.tolist()

@@ -26,3 +26,16 @@ def test_the_view_with_the_signal_wins_and_noise_has_no_gate():
     assert fitted.coefficients[15] == pytest.approx(1, abs=0.1)
     assert fitted.log_gate > 20
     assert abs(noise.log_gate) < 1
+
+
+def test_balancing_revives_a_weaker_stream_that_errs_elsewhere_but_not_noise():
+    random = np.random.default_rng(0)
+    targets = random.normal(size=400)
+    streams = [targets[:, None] + noise * random.normal(size=(400, 1)) for noise in (0.9, 1.0, 1e3)]
+    ridges, left_out = zip(
+        *(ridge.fit_ridge(one, [slice(None)], targets, np.arange(400)) for one in streams), strict=True
+    )
+    present, modalities = np.ones((400, 3), bool), ["text"] * 3
+    balanced = ridge.balance_gates(ridges, np.transpose(left_out), present, modalities, targets, 400)
+    weights = ridge.gate_weights(np.array([one.log_gate for one in balanced]), present, modalities)[0]
+    assert min(weights[:2]) > 0.3 and weights[2] < 1e-3

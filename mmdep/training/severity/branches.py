@@ -32,16 +32,14 @@ def linear_branch(
     """`alone` is (recordings, streams): each stream's own prediction."""
     names, present = inputs.names, inputs.present(recordings)
     log_gates = np.array([ridges[name].log_gate for name in names])
-    modalities = np.array([inputs.modality(name) for name in names])
-    together = modalities[:, None] == modalities
+    modalities = [inputs.modality(name) for name in names]
 
-    def weights(has: np.ndarray) -> np.ndarray:
-        # Dividing by a modality's count of streams keeps it from gaining weight by having more of them.
-        return gate_weights(log_gates - np.log((has.astype(int) @ together).clip(1)), has)
+    def weights(shown: Sequence[bool]) -> np.ndarray:
+        return gate_weights(log_gates, present & shown, modalities)
 
-    shown = [present & [name not in mask for name in names] for mask in masks]
-    within = np.sum([gate_weights(log_gates, present & (modalities == one)) for one in set(modalities)], axis=0)
-    return Branch(np.array([(weights(has) * alone).sum(axis=1) for has in shown]), within, weights(present) @ together)
+    predictions = [(weights([name not in mask for name in names]) * alone).sum(axis=1) for mask in masks]
+    within = np.sum([weights([of == one for of in modalities]) for one in set(modalities)], axis=0)
+    return Branch(np.array(predictions), within, weights([True] * len(names)) @ np.equal.outer(modalities, modalities))
 
 
 def network_branch(

@@ -20,7 +20,7 @@ from mmdep.training.severity.inputs import Inputs
 from mmdep.training.severity.member import Member, train_members
 from mmdep.training.severity.model import FoldModel
 from mmdep.training.severity.protocol import Fold, Protocol
-from mmdep.training.severity.ridge import Ridge, fit_ridge
+from mmdep.training.severity.ridge import Ridge, balance_gates, fit_ridge
 from mmdep.training.transfer import TrainedEncoder
 
 
@@ -94,12 +94,7 @@ class Trainer:
         targets[fold.train] = (scores - scores.mean()) / scores.std()
         fit = FoldFit(fold, settings, inputs, targets, float(scores.mean()), float(scores.std()))
         if settings.linear_share or settings.network.fusion.gate == "ridge":
-            fit.left_out = np.zeros((len(fold.train), len(found)))
-            for at, (name, has) in enumerate(zip(inputs.names, inputs.present(fold.train).T, strict=True)):
-                summaries, views = inputs.summaries(name, fold.train[has]), inputs.transforms[name].views
-                fit.ridges[name], fit.left_out[has, at] = fit_ridge(
-                    summaries, views, targets[fold.train[has]], people[has]
-                )
+            fit.ridges, fit.left_out = _ridges(inputs, fold.train, targets[fold.train], people)
         if settings.linear_share < 1:
             fit.members = [self._members(fit, seed) for seed in range(settings.seed, settings.seed + settings.seeds)]
         return fit
@@ -119,8 +114,7 @@ class Trainer:
         parts = min(settings.training.inner_folds, len(set(people)))
         part_of = person_folds(people, fit.targets[train], parts, [seed, 1])
         by_ridge = settings.network.fusion.gate == "ridge"
-        # Rounded, so that noise in the last bit cannot make a finished member look like a new one.
-        log_gates = {name: round(float(ridge.log_gate), 4) for name, ridge in fit.ridges.items() if by_ridge}
+        log_gates = {name: float(ridge.log_gate) for name, ridge in fit.ridges.items() if by_ridge}
         started = {name: encoder.weights for name, encoder in self.started.items() if name in fit.inputs.stores}
         return [
             Member(
@@ -153,6 +147,21 @@ class Trainer:
         half_widths = {key: width * fit.spread for key, width in widths.items()}
         limits = distance_limits(fit.inputs, train)
         return FoldModel(dict(fit.inputs.transforms), ridges, networks, fit.centre, fit.spread, half_widths, limits)
+
+
+def _ridges(
+    inputs: Inputs, train: np.ndarray, targets: np.ndarray, people: np.ndarray
+) -> tuple[dict[str, Ridge], np.ndarray]:
+    """Each stream's ridge, and (training recordings, streams) predictions with the person left out."""
+    names, present, ridges = inputs.names, inputs.present(train), []
+    left_out = np.zeros(present.shape)
+    for at, (name, has) in enumerate(zip(names, present.T, strict=True)):
+        views = inputs.transforms[name].views
+        ridge, left_out[has, at] = fit_ridge(inputs.summaries(name, train[has]), views, targets[has], people[has])
+        ridges.append(ridge)
+    modalities = [inputs.modality(name) for name in names]
+    balanced = balance_gates(ridges, left_out, present, modalities, targets, len(set(people)))
+    return dict(zip(names, balanced, strict=True)), left_out
 
 
 def best_check(members: Sequence[Member]) -> int:

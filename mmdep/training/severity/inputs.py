@@ -1,6 +1,6 @@
 """One fold's view of the streams: its fitted transforms, each with the digests that it reads."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mmdep.models.sequences import Sequences
     from mmdep.models.severity import SeverityNetwork
 
+VALUES_KEPT = 2**25
 STEPS_PER_PREDICTION = 100_000  # over all streams; bounds a batch's memory
 RECORDINGS_PER_PREDICTION = 128
 
@@ -56,6 +57,15 @@ class Inputs:
             )
             for name, transform in self.transforms.items()
         }
+
+    def batcher(
+        self, among: np.ndarray, settings: NetworkSettings, device: str
+    ) -> Callable[[np.ndarray], dict[str, "Sequences"]]:
+        """`batch`, for many draws from the sorted recordings `among`. If they are small, they stay on the device."""
+        if sum(store.lengths[among].sum() * store.width for store in self.stores.values()) > VALUES_KEPT:
+            return lambda recordings: self.batch(recordings, settings, device)
+        kept = self.batch(among, settings, device)
+        return lambda recordings: {name: one.take(among.searchsorted(recordings)) for name, one in kept.items()}
 
     def in_parts(self, recordings: np.ndarray) -> list[np.ndarray]:
         """The recordings, in order, in parts that fit in memory."""

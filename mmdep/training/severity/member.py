@@ -23,6 +23,7 @@ from mmdep.training.transfer import set_weights, weights_of
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from mmdep.models.sequences import Sequences
     from mmdep.models.severity import SeverityNetwork
 
 
@@ -95,11 +96,12 @@ class Member:
         total = min(per_epoch * settings.epochs, settings.max_updates or per_epoch * settings.epochs)
         random = np.random.default_rng(self.seed)
         batches = (part for _ in range(total) for part in np.array_split(random.permutation(self.fit), per_epoch))
+        batch_of = self.inputs.batcher(self.fit, self.network, device)
         errors: list[Tensor] = []  # stay on the device: reading one would make the CPU wait for it
         for update, recordings in enumerate(islice(batches, total), 1):
             if not errors:
                 network.train()
-            loss, error = self._loss(network, recordings, device)
+            loss, error = self._loss(network, batch_of(recordings), recordings, device)
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
@@ -108,11 +110,13 @@ class Member:
                 yield update, float(torch.stack(errors).mean())
                 errors = []
 
-    def _loss(self, network: "SeverityNetwork", recordings: np.ndarray, device: str) -> tuple["Tensor", "Tensor"]:
+    def _loss(
+        self, network: "SeverityNetwork", batch: Mapping[str, "Sequences"], recordings: np.ndarray, device: str
+    ) -> tuple["Tensor", "Tensor"]:
         import torch
 
         targets = torch.tensor(self.targets[recordings], dtype=torch.float32).to(device, non_blocking=True)
-        fused = network(self.inputs.batch(recordings, self.network, device))
+        fused = network(batch)
         loss = error = (fused.prediction - targets).square().mean()
         if self.training.loss == "ccc":
             twice_covariance = 2 * ((fused.prediction - fused.prediction.mean()) * (targets - targets.mean())).mean()

@@ -12,7 +12,7 @@ EVALUATED = ("dev", "cv", "test")  # the first that a run has is its headline
 
 
 def split_metrics(rows: pd.DataFrame, by_seed: np.ndarray, groups: Sequence[str], scale: Scale) -> dict[str, dict]:
-    """`rows` has the columns of predictions.csv, `person`, `mean`, `ridge` and each group. `by_seed` is (seeds, rows)."""
+    """`rows` has the columns of predictions.csv and details.csv. `by_seed` is (seeds, rows)."""
     chosen = {split: ((rows["split"] == split) & rows["score"].notna()).to_numpy() for split in EVALUATED}
     return {split: _one_split(rows[at], by_seed[:, at], groups, scale) for split, at in chosen.items() if at.any()}
 

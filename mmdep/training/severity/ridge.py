@@ -1,15 +1,17 @@
 """The linear branch: one ridge regression per stream, weighted by how well each predicts a left-out person."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import minimize
 from scipy.special import softmax
 
 PENALTIES = np.logspace(-2.5, 3, 23)  # times the number of columns
 # Weights are proportional to (leave-one-out MSE) ** (-people * this): a likelihood, tempered because it is noisy.
 SHARPNESS = 1 / 8
 VIEW_SHARPNESS = 1 / 4
+GATE_PRIOR_SD = 2.0  # of the shift that balancing gives a log-gate
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,36 @@ def fit_ridge(
     return Ridge(coefficients, np.array(level - centre @ coefficients), np.array(log_gate)), targets - residuals
 
 
-def gate_weights(log_gates: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """(recordings, streams): the gates renormalised over what each recording has; zeros if it has nothing."""
-    return softmax(np.where(present, log_gates, -1e300), axis=1) * present
+def gate_weights(log_gates: np.ndarray, present: np.ndarray, modalities: Sequence[str]) -> np.ndarray:
+    """(recordings, streams): the gates renormalised over what each recording has; zeros if it has nothing.
+
+    Each is divided by its modality's count of streams, so that a modality gains no weight by having more.
+    """
+    siblings = present.astype(float) @ np.equal.outer(modalities, modalities)
+    return softmax(np.where(present, log_gates - np.log(siblings.clip(1)), -1e300), axis=1) * present
+
+
+def balance_gates(
+    ridges: Sequence[Ridge],
+    left_out: np.ndarray,
+    present: np.ndarray,
+    modalities: Sequence[str],
+    targets: np.ndarray,
+    people: int,
+) -> list[Ridge]:
+    """Move the gates to where the weighted streams predict left-out people best, against a prior that they stay.
+
+    Gates from each stream's own error pick one winner, and waste a weaker stream that errs on other people.
+    """
+    own = np.array([ridge.log_gate for ridge in ridges])
+
+    def cost(shifts: np.ndarray) -> float:
+        blended = (gate_weights(own + shifts, present, modalities) * left_out).sum(axis=1)
+        return people / 2 * float(_log_mse(targets - blended)) + shifts @ shifts / (2 * GATE_PRIOR_SD**2)
+
+    # Rounded, so that noise in the last bit cannot make a finished network look like a new one.
+    balanced = (own + minimize(cost, np.zeros(len(own)), method="BFGS", jac="3-point").x).round(2)
+    return [replace(ridge, log_gate=np.array(gate)) for ridge, gate in zip(ridges, balanced, strict=True)]
 
 
 def _best_penalty(columns: np.ndarray, targets: np.ndarray, groups: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
