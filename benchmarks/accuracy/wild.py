@@ -27,6 +27,7 @@ SETTINGS = load_settings(WildSettings, "wild")
 METHODS = {
     "default": {},
     "paper": {"preset": "paper", "overrides": {"text.model": SETTINGS.text.model}},
+    "paper-unstopped": {"preset": "paper", "overrides": {"text.model": SETTINGS.text.model, "training.held_out": 0}},
     "copy": None,
     "supervised": {"supervised": True},
 }

@@ -117,6 +117,7 @@ class _Outcome:
     probability: np.ndarray
     trained_on: np.ndarray
     shares: dict[str, np.ndarray] = field(default_factory=dict)
+    repeated_query: bool = False  # in the run whose model this is
 
 
 def _train(
@@ -173,7 +174,7 @@ def _apply(trained: WildRun, study: WildStudy, features: Features, draft: Draft,
         and len(now.members) == bag["videos"]
         and seen[list(now.members)].all()
     }
-    return replace(outcome, shares=same_bags)
+    return replace(outcome, shares=same_bags, repeated_query=trained.metrics["repeats_query"])
 
 
 def _save(outcome: _Outcome, study: WildStudy, features: Features, draft: Draft, with_text: bool) -> Labelling:
@@ -207,7 +208,9 @@ def _save(outcome: _Outcome, study: WildStudy, features: Features, draft: Draft,
         "synthetic": study.videos.corpus.synthetic,
         "findings": count_findings(findings),
     }
-    write_json(draft.files / "metrics.json", about | labelling.summary() | rest)
+    summary = labelling.summary()
+    summary["repeats_query"] |= outcome.repeated_query
+    write_json(draft.files / "metrics.json", about | summary | rest)
     write_json(
         draft.files / "curves.json",
         {"histograms": labelling.histograms(), "precision_recall": curves, "held_out_losses": losses},

@@ -56,6 +56,11 @@ class WildStudy:
         if labels.all() or not labels.any():
             kind = "negative" if labels.any() else "positive"
             raise InputError(f"No video in a {kind} bag has any of the chosen streams. `mmdep check` shows why.")
+        if self.settings.delta > max(2, largest := max(map(len, held.values()))):
+            raise InputError(
+                f"--delta {self.settings.delta:g} is a count, and the largest bag has {largest} videos. "
+                "For a share of the bag, give a fraction such as 0.25."
+            )
         bag = np.repeat(np.arange(len(kept)), [len(held[name]) for name in kept])
         return kept, Bagging(bag, np.concatenate([held[name] for name in kept]), labels, self.settings.delta)
 

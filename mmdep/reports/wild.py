@@ -31,9 +31,8 @@ def warnings_about(run: WildRun) -> list[str]:
         )
     if metrics["repeats_query"] and not run.settings.supervised:
         found.append(
-            f"The labels merely repeat the query: {metrics['agreement_with_bag_labels']:.0%} agree with their bag's, "
-            'so they may follow the genre, not the target. Add negative bags of the same genre (such as "daily vlog"), '
-            "or pass --describe."
+            "The labels merely repeat the query: in training they nearly all equal their bag's, so they may follow "
+            'the genre and not the target. Add negative bags of the same genre ("daily vlog"), or pass --describe.'
         )
     return found
 

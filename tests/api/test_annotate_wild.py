@@ -116,6 +116,13 @@ def test_bags_that_cannot_be_told_apart_give_no_label(annotate, videos, caplog):
     assert "cannot be told apart" in caplog.text
 
 
+def test_labels_that_repeat_the_query_are_flagged_and_so_is_their_model(annotate, videos, caplog):
+    by_genre = videos.assign(bag=videos["label"] * 2 + videos.index // 100, bag_label=videos["label"])
+    run = annotate(by_genre)
+    assert run.metrics["repeats_query"] and "same genre" in caplog.text
+    assert annotate(videos[160:], "new", model=run.path).metrics["repeats_query"]
+
+
 def test_a_model_gives_its_runs_own_labels(annotate, videos, trained):
     run = annotate(videos.drop(columns=["bag", "bag_label"]), model=trained.path)
     pd.testing.assert_frame_equal(by_id(run), by_id(trained))
@@ -185,6 +192,7 @@ def test_the_command_prints_json_and_names_a_bad_delta(cli, trained, tmp_path):
     assert "Substitution: text.model is made-up-vectors" in cli(*command, "--out", tmp_path / "b").out
     refused = cli(*command, "--out", tmp_path / "c", "--delta", 2.5)
     assert refused.code == 2 and "whole number" in refused.err
+    assert "largest bag has 20" in cli(*command, "--out", tmp_path / "d", "--delta", 25).err
 
 
 def test_selected_videos_export_as_a_manifest(trained, videos, tmp_path):

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted
+from threadpoolctl import threadpool_limits
 
 from mmdep.base.arrays import prefixed, under
 from mmdep.base.errors import InputError
@@ -171,6 +172,7 @@ class GeneralizedMIL(ClassifierMixin, BaseEstimator):
         return np.nan_to_num(np.column_stack([rows @ lean - kernel.centre @ lean for rows, kernel, lean in pairs]))
 
 
+@threadpool_limits.wrap(limits=1)  # its products are too small to share out
 def _average_candidates(contrast: Contrast, variances: Sequence[np.ndarray]) -> Direction:
     """Fit each choice of streams and penalty, and average them by how well held-out scores explain the bag labels."""
     stream_of = np.repeat(np.arange(len(variances)), [len(one) for one in variances])

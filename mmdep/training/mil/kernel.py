@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy import linalg
+from threadpoolctl import threadpool_limits
 
 LANDMARKS = 1024
 SHARPNESS = 0.5
@@ -37,7 +38,8 @@ class Kernel:
             rows[part] -= np.outer(~np.isnan(vectors[part, 0]), mean)
             covariance += rows[part].T @ rows[part]
         gram = uncentred(sample).astype(float) + JITTER * np.eye(len(mean))
-        variances, axes = linalg.eigh(covariance / len(present), gram, driver="gvd", check_finite=False)
+        with threadpool_limits(1):  # its many small steps crawl when threads must wait for a busy core
+            variances, axes = linalg.eigh(covariance / len(present), gram, driver="gvd", check_finite=False)
         total = max(variances.sum(), JITTER)
         axes = (axes / np.sqrt(total)).astype(np.float32)
         for part in _parts(len(rows)):
