@@ -62,7 +62,7 @@ def timed(work: Callable[[], object], process: int | None = None) -> Timing:
                 peak = max(peak, sum(one.memory_info().rss for one in [root, *root.children(recursive=True)]))
             except psutil.Error:
                 time.sleep(0)  # a process ended between the listing and the reading
-            if done.wait(0.1):
+            if done.wait(0.25):
                 return
 
     watcher = threading.Thread(target=watch)

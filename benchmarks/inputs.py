@@ -14,7 +14,7 @@ VOCABULARY = (
 
 
 def own_streams(folder: Path, people: int, shapes: Mapping[str, tuple[int, int, int]]) -> Path:
-    """A manifest of random streams, four fifths in train. A shape is the fewest steps, the most, and the width."""
+    """A manifest of random streams, four fifths in train. A shape is fewest steps, most steps, width."""
     folder.mkdir(parents=True)
     random, rows = np.random.default_rng(0), []
     for person in range(people):

@@ -94,6 +94,6 @@ def train(member: Member, data, way: str) -> None:
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
-        if update % settings.check_every == 0 or update == settings.max_updates:
+        if update % settings.check_every == 0:
             with torch.no_grad():
                 nn.functional.mse_loss(network.eval()(data, member.stop)[0], targets[member.stop]).item()

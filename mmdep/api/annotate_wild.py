@@ -78,7 +78,7 @@ def annotate_wild(
     else:
         settings = load_settings(WildSettings, "wild", preset, config, overrides, options)
     compute, folder = Compute(jobs, device, cluster), output_folder(out, "demo-wild" if demo else None)
-    check_free(folder, overwrite)
+    check_free(folder, "wild", overwrite)
     source = trained.run if trained else None if encoders_from is None else Run.open(encoders_from)
     study = open_wild_study(videos, demo, settings, labels, plugins, require_bags=not trained)
     training = study.in_bags(study.videos.bags)

@@ -62,7 +62,7 @@ def reproduce_avec(
         SeveritySettings, "avec", preset or (None if config else "paper"), config, overrides, options
     )
     compute, folder = Compute(jobs, device, cluster), output_folder(out, "demo-tables" if demo else None)
-    check_free(folder, overwrite)
+    check_free(folder, "reproduction", overwrite)
     study = open_study(corpus, demo, settings, add_streams, plugins)
     settings, registry, protocol = study.settings, study.registry, study.protocol
     if np.isnan(protocol.scores[protocol.held_out]).all():

@@ -56,7 +56,7 @@ def reproduce_wild(
     options = shared_options(streams, positive, negative, delta=delta, seeds=seeds, seed=seed, supervised=False)
     settings = load_settings(WildSettings, "wild", preset or (None if config else "paper"), config, overrides, options)
     compute, folder = Compute(jobs, device, cluster), output_folder(out, "demo-wild-tables" if demo else None)
-    check_free(folder, overwrite)
+    check_free(folder, "reproduction", overwrite)
     study = open_wild_study(videos, demo, settings, labels, plugins)
     settings, synthetic = study.settings, study.videos.corpus.synthetic
     bags, train, test, where = _divide(study)

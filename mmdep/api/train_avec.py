@@ -69,7 +69,7 @@ def train_avec(
     settings = load_settings(SeveritySettings, "avec", preset, config, overrides, options)
     compute = Compute(jobs, device, cluster)
     folder = output_folder(out, "demo" if demo else None)
-    check_free(folder, overwrite)
+    check_free(folder, "severity", overwrite)
     study = open_study(corpus, demo, settings, add_streams, plugins)
     settings, recordings, protocol = study.settings, study.corpus.recordings, study.protocol
     source = None if encoders_from is None else Run.open(encoders_from)

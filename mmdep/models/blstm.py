@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 # What one more bucket costs on a CPU: each of its time steps as much as this many more sequences,
-STEP_OVERHEAD = 1.5
+STEP_OVERHEAD = 1.0
 CALL_OVERHEAD = 15_000  # and its calls as much as this many more cells, divided by the units
 CHECKPOINT_ABOVE = 2**24  # steps times units times layers; past it, the backward pass recomputes instead of storing
 CHECKPOINT_BUCKET = 2**25
@@ -49,8 +49,9 @@ class BLSTM(nn.Module):
 
     def _unpadded(self, block: Tensor) -> Tensor:
         """Sequences of one length need no reversing here. (cuDNN would copy the weights together at every call.)"""
-        layers = zip(self.forwards, self.backwards, strict=True)
-        weights = [weight for layer in layers for direction in layer for weight in direction.parameters()]
+        weights: list[Tensor] = []
+        for forwards, backwards in zip(self.forwards, self.backwards, strict=True):
+            weights += [*forwards.parameters(), *backwards.parameters()]
         state = block.new_zeros(2 * len(self.forwards), len(block), self.hidden)
         outputs = torch.lstm(block, (state, state), weights, True, len(self.forwards), 0.0, self.training, True, True)
         return outputs[0].flatten(0, 1)

@@ -6,10 +6,11 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import metadata
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from mmdep import __version__
 from mmdep.base import limits
@@ -68,6 +69,26 @@ class Run:
 
 
 @dataclass(frozen=True)
+class TrainedRun:
+    """What the runs of both systems offer."""
+
+    run: Run
+    KIND: ClassVar[Kind]
+
+    @classmethod
+    def open(cls, path: Path | str) -> Self:
+        return cls(Run.open(path, cls.KIND))
+
+    @property
+    def path(self) -> Path:
+        return self.run.path
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        return self.run.json("metrics.json")
+
+
+@dataclass(frozen=True)
 class Draft:
     """A run being written. Results go in `files`; `work` keeps what a resumed run need not do again."""
 
@@ -90,10 +111,12 @@ def output_folder(out: Path | str | None, demo: str | None) -> Path:
     return next(folder for folder in folders if not (folder / "run.json").exists())
 
 
-def check_free(out: Path, overwrite: bool) -> None:
+def check_free(out: Path, kind: Kind, overwrite: bool) -> None:
     """Refuse an existing run before any long work."""
     if out.exists() and not out.is_dir():
         raise InputError(f"--out {out}: that is a file. Name a folder.")
+    if kind != "wild" and (out / "run.json").exists() and (out / "review.xlsx").exists():
+        raise InputError(f"{out}: it holds a review sheet, which may have your labels in it. Choose another --out.")
     if overwrite or not out.exists():
         return
     if (out / "run.json").exists():
@@ -105,7 +128,7 @@ def check_free(out: Path, overwrite: bool) -> None:
 @contextmanager
 def write_run(out: Path, kind: Kind, settings: Section, fingerprint: str, overwrite: bool) -> Iterator[Draft]:
     """Resumes an unfinished run of the same settings and data. An old run stays whole until the new one is ready."""
-    check_free(out, overwrite)
+    check_free(out, kind, overwrite)
     stage = out / UNFINISHED
     stage.mkdir(parents=True, exist_ok=True)
     stage.chmod(0o700)  # `work` may hold participants' features

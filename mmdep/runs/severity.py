@@ -1,33 +1,18 @@
 """A finished run of `train-avec`, as data frames and plain values."""
 
-from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mmdep.base.scales import Scale
 from mmdep.base.settings.severity import SeveritySettings
-from mmdep.runs.folder import Run
+from mmdep.runs.folder import TrainedRun
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
-class SeverityRun:
-    run: Run
-
-    @classmethod
-    def open(cls, path: Path | str) -> "SeverityRun":
-        return cls(Run.open(path, "severity"))
-
-    @property
-    def path(self) -> Path:
-        return self.run.path
-
-    @cached_property
-    def metrics(self) -> dict[str, Any]:
-        return self.run.json("metrics.json")
+class SeverityRun(TrainedRun):
+    KIND = "severity"
 
     @cached_property
     def settings(self) -> SeveritySettings:

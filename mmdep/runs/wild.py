@@ -1,32 +1,17 @@
 """A finished run of `annotate-wild`, as data frames and plain values."""
 
-from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mmdep.base.settings.wild import WildSettings
-from mmdep.runs.folder import Run
+from mmdep.runs.folder import TrainedRun
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
-class WildRun:
-    run: Run
-
-    @classmethod
-    def open(cls, path: Path | str) -> "WildRun":
-        return cls(Run.open(path, "wild"))
-
-    @property
-    def path(self) -> Path:
-        return self.run.path
-
-    @cached_property
-    def metrics(self) -> dict[str, Any]:
-        return self.run.json("metrics.json")
+class WildRun(TrainedRun):
+    KIND = "wild"
 
     @cached_property
     def settings(self) -> WildSettings:

@@ -57,3 +57,9 @@ def test_another_format_is_refused(tmp_path):
     (tmp_path / "run.json").write_text('{"format": 2, "kind": "severity"}')
     with pytest.raises(InputError, match="Upgrade mmdep"):
         Run.open(tmp_path)
+
+
+def test_another_kind_of_run_does_not_replace_a_review_sheet(tmp_path):
+    write(tmp_path, "review.xlsx")
+    with pytest.raises(InputError, match="review sheet"):
+        write(tmp_path, "a", overwrite=True)
