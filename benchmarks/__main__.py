@@ -6,10 +6,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import HEADER
+from joblib.externals.loky import get_reusable_executor
+
+from benchmarks.harness import HEADER, apart
 
 USUAL = ("training", "corpora", "text", "media", "wild", "commands")
-ON_REQUEST = ("full_size", "media_memory")
+ON_REQUEST = ("full_size", "longest", "media_memory")
+
+
+def run_part(name: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["MMDEP_CACHE"] = str(Path(scratch, "cache"))
+        for row in importlib.import_module(f"benchmarks.{name}").run(Path(scratch)):
+            print(row, flush=True)
+    get_reusable_executor().shutdown()
 
 
 def main(names: list[str]) -> None:
@@ -17,10 +27,7 @@ def main(names: list[str]) -> None:
         sys.exit(f"{__doc__}\nNames: {', '.join(USUAL)}; and, only when named, {', '.join(ON_REQUEST)}.")
     print(HEADER, flush=True)
     for name in names or USUAL:
-        with tempfile.TemporaryDirectory() as scratch:
-            os.environ["MMDEP_CACHE"] = str(Path(scratch, "cache"))
-            for row in importlib.import_module(f"benchmarks.{name}").run(Path(scratch)):
-                print(row, flush=True)
+        apart(run_part, name)
 
 
 if __name__ == "__main__":

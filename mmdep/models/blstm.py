@@ -7,13 +7,10 @@ where it cannot reach a real step.
 
 import torch
 from torch import Tensor, nn
-from torch.utils.checkpoint import checkpoint
 
 # What one more bucket costs on a CPU: each of its time steps as much as this many more sequences,
 STEP_OVERHEAD = 1.0
 CALL_OVERHEAD = 15_000  # and its calls as much as this many more cells, divided by the units
-CHECKPOINT_ABOVE = 2**24  # steps times units times layers; past it, the backward pass recomputes instead of storing
-CHECKPOINT_BUCKET = 2**25
 
 
 class BLSTM(nn.Module):
@@ -33,17 +30,14 @@ class BLSTM(nn.Module):
         """
         if not len(steps):
             return steps.new_zeros(0, 2 * self.hidden)
-        units = self.hidden * len(self.forwards)
-        recompute = torch.is_grad_enabled() and len(steps) * units > CHECKPOINT_ABOVE
-        if not (recompute or steps.is_cuda) and len(steps) == len(lengths) * int(lengths.max()):
+        if not steps.is_cuda and len(steps) == len(lengths) * int(lengths.max()):
             return self._unpadded(steps.view(len(lengths), -1, steps.shape[1]))
         overhead = len(lengths) if steps.is_cuda else STEP_OVERHEAD
         starts = lengths.cumsum(0) - lengths
         outputs, places = [], []
-        for members in buckets(lengths.tolist(), overhead, CALL_OVERHEAD / self.hidden, CHECKPOINT_BUCKET // units):
+        for members in buckets(lengths.tolist(), overhead, CALL_OVERHEAD / self.hidden):
             layout = _Layout(starts[members], lengths[members], steps.device)
-            run = self._bucket
-            outputs.append(checkpoint(run, steps, layout, use_reentrant=False) if recompute else run(steps, layout))
+            outputs.append(self._bucket(steps, layout))
             places.append(layout.rows)
         return outputs[0] if len(outputs) == 1 else torch.cat(outputs).index_select(0, torch.cat(places).argsort())
 
@@ -92,16 +86,15 @@ class _Layout:
         self.cells_behind = placed((lengths[sequence] - 1 - time) * len(lengths) + sequence)
 
 
-def buckets(lengths: list[int], step_cost: float, call_cost: float, most_cells: int) -> list[list[int]]:
+def buckets(lengths: list[int], step_cost: float, call_cost: float) -> list[list[int]]:
     """Groups of sequences that minimise the sum of longest * (count + step_cost) + call_cost."""
     order = sorted((index for index, length in enumerate(lengths) if length), key=lambda index: -lengths[index])
     ranked = [lengths[index] for index in order]
-    if ranked[0] * len(ranked) <= min(most_cells, sum(ranked) + call_cost):  # too little padding to pay for a call
+    if ranked[0] * len(ranked) <= sum(ranked) + call_cost:  # too little padding to pay for a call
         return [sorted(order)]
     best: list[tuple[float, int]] = [(0, 0)]  # for the first n sequences: the cost, and where their last group starts
     for end in range(1, len(order) + 1):
-        starts = (start for start in range(end) if ranked[start] * (end - start) <= most_cells or start == end - 1)
-        best.append(min((best[at][0] + ranked[at] * (end - at + step_cost) + call_cost, at) for at in starts))
+        best.append(min((best[at][0] + ranked[at] * (end - at + step_cost) + call_cost, at) for at in range(end)))
     groups, end = [], len(order)
     while end:
         groups.append(sorted(order[best[end][1] : end]))

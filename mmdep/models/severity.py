@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 
 from mmdep.base.errors import InputError
 from mmdep.base.settings.severity import FusionSettings, NetworkSettings
@@ -14,6 +15,10 @@ from mmdep.models.attention import Attention, log_mean_gate
 from mmdep.models.blstm import BLSTM
 from mmdep.models.sequences import Sequences, common_grid
 from mmdep.models.stream_encoder import StreamEncoder
+
+Pooled = tuple[Tensor, Tensor, Tensor]  # a modality's vector, its streams' weights, and each stream's own vector
+BYTES_PER_UNIT = 160  # kept for the backward pass, per step and recurrent unit, with the fusion's share
+CPU_BYTES = 6 * 2**30  # for those; a GPU gives half of its memory
 
 
 @dataclass(frozen=True)
@@ -45,10 +50,9 @@ class ModalityFusion(nn.Module):
         self.blstm = BLSTM(joined, width // 2, settings.layers) if settings.layers and streams > 1 else None
         self.width = 2 * (width // 2) if self.blstm else joined
 
-    def forward(self, streams: list[Sequences], present: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The modality's vector, its streams' weights, and each stream's own pooled vector."""
+    def forward(self, streams: list[Sequences]) -> Pooled:
         pooled = torch.stack([stream.pool("mean" if self.blstm else self.pooling) for stream in streams])
-        weights = self.attention(pooled, present)
+        weights = self.attention(pooled, _present(streams))
         if self.blstm is None:
             return join(pooled * weights.T[..., None], self.concatenate), weights, pooled
         lengths, rows = common_grid(streams)
@@ -108,24 +112,41 @@ class SeverityNetwork(nn.Module):
     def fuse(self, encoded: Mapping[str, Sequences], masked: frozenset[str] = frozenset()) -> Fused:
         """A masked stream is treated exactly as one that the recording lacks."""
         streams = [_emptied(encoded[name]) if name in masked else encoded[name] for name in self.names]
-        vectors, within, alone, offsets, present = [], [], [], [], []
-        for fusion, resize, members in zip(self.fusions, self.resizes, self.members.values(), strict=True):
-            has = torch.stack([streams[index].present for index in members], dim=1)
-            vector, weights, pooled = fusion([streams[index] for index in members], has)
-            vectors.append(resize(vector))
-            within.append(weights)
-            alone.append(None if self.concatenate else resize(pooled))
-            offsets.append(log_mean_gate(fusion.get_parameter("attention.log_gate"), has))
-            present.append(has.any(dim=1))
-        stacked, has = torch.stack(vectors), torch.stack(present, dim=1)
-        across = self.attention(stacked, has, torch.stack(offsets, dim=1))
-        prediction = self.head(join(stacked * across.T[..., None], self.concatenate))[:, 0] * has.any(dim=1)
-        spread = torch.cat([across[:, [index]].expand_as(weights) for index, weights in enumerate(within)], dim=1)
-        own = None if self.concatenate else torch.cat([one for one in alone if one is not None])
-        return Fused(prediction, torch.cat(within, dim=1), spread, own)
+        groups = [[streams[index] for index in members] for members in self.members.values()]
+        return self._regress(groups, [fusion(group) for fusion, group in zip(self.fusions, groups, strict=True)])
 
     def forward(self, batch: Mapping[str, Sequences]) -> Fused:
-        return self.fuse(self.encode(batch))
+        groups = [[batch[self.names[index]] for index in members] for members in self.members.values()]
+        return self._regress(groups, [self._in_parts(at, group) for at, group in enumerate(groups)])
+
+    def _in_parts(self, modality: int, streams: list[Sequences]) -> Pooled:
+        """Recordings meet only in the regressor. So long ones go a few at a time, and are recomputed going backwards."""
+        encoders = [self.stream_encoders[self.names[index]] for index in list(self.members.values())[modality]]
+
+        def pooled(chosen: np.ndarray | None = None) -> Pooled:
+            some = streams if chosen is None else [stream.take(chosen) for stream in streams]
+            return self.fusions[modality]([encoder(one) for encoder, one in zip(encoders, some, strict=True)])
+
+        sizes = sum(one.lengths.numpy() * encoder.units for one, encoder in zip(streams, encoders, strict=True))
+        parts = _parts(np.asarray(sizes), len(self.members), streams[0].steps.device)
+        if parts is None or not torch.is_grad_enabled():
+            return pooled()
+        vectors, weights, own = zip(*(checkpoint(pooled, part, use_reentrant=False) for part in parts), strict=True)
+        order = streams[0].on_device(torch.from_numpy(np.concatenate(parts).argsort()))
+        return torch.cat(vectors)[order], torch.cat(weights)[order], torch.cat(own, dim=1)[:, order]
+
+    def _regress(self, groups: list[list[Sequences]], modalities: list[Pooled]) -> Fused:
+        present = [_present(group) for group in groups]
+        gates = [fusion.get_parameter("attention.log_gate") for fusion in self.fusions]
+        offsets = torch.stack([log_mean_gate(*pair) for pair in zip(gates, present, strict=True)], dim=1)
+        vectors, within, alone = zip(*modalities, strict=True)
+        stacked = torch.stack([resize(vector) for resize, vector in zip(self.resizes, vectors, strict=True)])
+        has = torch.stack([streams.any(dim=1) for streams in present], dim=1)
+        across = self.attention(stacked, has, offsets)
+        prediction = self.head(join(stacked * across.T[..., None], self.concatenate))[:, 0] * has.any(dim=1)
+        spread = torch.cat([across[:, at : at + 1].expand_as(weights) for at, weights in enumerate(within)], dim=1)
+        resized = (resize(vectors) for resize, vectors in zip(self.resizes, alone, strict=True))
+        return Fused(prediction, torch.cat(within, dim=1), spread, None if self.concatenate else torch.cat([*resized]))
 
     def stream_predictions(self, fused: Fused) -> Tensor:
         """(batch, streams): the regressor on each stream alone."""
@@ -147,6 +168,25 @@ def regressor(width: int, hidden: Sequence[int], dropout: float) -> nn.Sequentia
     for before, after in pairwise(sizes):
         layers.extend([nn.Dropout(dropout), nn.Linear(before, after), nn.ReLU(), nn.BatchNorm1d(after)])
     return layers.extend([nn.Dropout(dropout), nn.Linear(sizes[-1], 1)])
+
+
+def _parts(sizes: np.ndarray, modalities: int, device: torch.device) -> list[np.ndarray] | None:
+    """Recordings of like size that fit in memory together. None if all can be kept beside the other modalities'."""
+    room = (
+        torch.cuda.get_device_properties(device).total_memory / 2 if device.type == "cuda" else CPU_BYTES
+    ) / BYTES_PER_UNIT
+    if sizes.sum() <= room / modalities:
+        return None
+    parts: list[list[int]] = []
+    for index in np.argsort(-sizes, kind="stable").tolist():
+        if not parts or sizes[parts[-1][0]] * (len(parts[-1]) + 1) > room:
+            parts.append([])
+        parts[-1].append(index)
+    return [np.array(part) for part in parts]
+
+
+def _present(streams: list[Sequences]) -> Tensor:
+    return torch.stack([stream.present for stream in streams], dim=1)
 
 
 def _emptied(sequences: Sequences) -> Sequences:

@@ -17,6 +17,7 @@ class StreamEncoder(nn.Module):
         self.projection = nn.Linear(width, settings.projection) if settings.projection else nn.Identity()
         recurrent = BLSTM if settings.cell == "blstm" else GRU
         self.recurrent = recurrent(settings.projection or width, settings.hidden, settings.layers)
+        self.units = settings.hidden * settings.layers
         self.width = settings.hidden * (2 if settings.cell == "blstm" else 1)
 
     def forward(self, sequences: Sequences) -> Sequences:

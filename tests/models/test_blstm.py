@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 
-from mmdep.models import blstm
 from mmdep.models.blstm import BLSTM, buckets
 
 needs_gpu = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
@@ -24,13 +23,9 @@ def packed_twin(ours, width, layers):
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
-@pytest.mark.parametrize("recompute", [False, True])
 @pytest.mark.parametrize("lengths", [[7, 1, 0, 300, 12, 280], [5], [4, 4, 4]])
-def test_equals_packed_lstm_in_outputs_and_gradients(lengths, recompute, device, monkeypatch):
+def test_equals_packed_lstm_in_outputs_and_gradients(lengths, device, monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
-    if recompute:
-        monkeypatch.setattr(blstm, "CHECKPOINT_ABOVE", 0)
-        monkeypatch.setattr(blstm, "CHECKPOINT_BUCKET", 200)
     torch.manual_seed(0)
     ours = BLSTM(5, 40, layers=2).to(device)
     twin, pairs = packed_twin(ours, 5, 2)
@@ -55,8 +50,9 @@ def test_stays_on_the_fused_kernel():
     assert {"aten::mkldnn_rnn_layer", "aten::mkldnn_rnn_layer_backward"} <= {event.name for event in profile.events()}
 
 
-@given(st.lists(st.integers(0, 2000), min_size=1, max_size=12).filter(any), st.integers(1, 20_000))
-def test_buckets_hold_each_sequence_once_and_respect_the_limit(lengths, limit):
-    groups = buckets(lengths, 1.5, 75, limit)
-    assert sorted(index for group in groups for index in group) == [at for at, one in enumerate(lengths) if one]
-    assert all(len(group) == 1 or len(group) * max(lengths[at] for at in group) <= limit for group in groups)
+@given(st.lists(st.integers(0, 2000), min_size=1, max_size=12).filter(any))
+def test_buckets_hold_each_sequence_once_and_cost_no_more_than_one_batch(lengths):
+    groups, real = buckets(lengths, 1, 75), [at for at, one in enumerate(lengths) if one]
+    assert sorted(index for group in groups for index in group) == real
+    cost = sum(max(lengths[at] for at in group) * (len(group) + 1) + 75 for group in groups)
+    assert cost <= max(lengths) * (len(real) + 1) + 75

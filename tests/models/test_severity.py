@@ -5,6 +5,7 @@ import torch
 from mmdep.base.settings.loading import load_settings
 from mmdep.base.settings.network import EncoderSettings
 from mmdep.base.settings.severity import SeveritySettings
+from mmdep.models import severity
 from mmdep.models.attention import masked_softmax
 from mmdep.models.sequences import Sequences, common_grid
 from mmdep.models.severity import SeverityNetwork, StreamShape
@@ -137,3 +138,18 @@ def test_taking_sequences_equals_batching_them():
     taken, expected = sequences(parts).take(np.array([2, 1, 0])), sequences(parts[::-1])
     assert taken.steps.equal(expected.steps) and taken.lengths.equal(expected.lengths)
     assert taken.times.tolist() == expected.times.tolist()
+
+
+def test_recomputing_in_parts_gives_the_same_gradients(network, monkeypatch):
+    people = batch(person(3, 5, 4, 2), person(9, 30, 0, 0), person(0, 12, 7, 20), person(1, 0, 0, 21))
+    for module in network.modules():
+        module.training = isinstance(module, torch.nn.BatchNorm1d)  # it couples the recordings; dropout would differ
+
+    def gradients():
+        network.zero_grad()
+        (network(people).prediction * torch.arange(4)).sum().backward()
+        return [parameter.grad for parameter in network.parameters()]
+
+    whole = gradients()
+    monkeypatch.setattr(severity, "CPU_BYTES", 400 * severity.BYTES_PER_UNIT)
+    torch.testing.assert_close(gradients(), whole, rtol=1e-3, atol=1e-4)
