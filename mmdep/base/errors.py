@@ -28,12 +28,13 @@ class Finding:
 
 
 def count_findings(findings: Iterable[Finding]) -> list[dict]:
-    """One entry per kind of finding, with the ids that it touched."""
+    """One entry per kind of finding, with the ids that it touched. The count is theirs, where it has any."""
     ids: dict[tuple[str, str], list[str]] = defaultdict(list)
     for finding in dict.fromkeys(findings):
         ids[finding.action, finding.kind].append(finding.id)
+    named = {key: [one for one in dict.fromkeys(found) if one] for key, found in ids.items()}
     return [
-        {"action": action, "kind": kind, "count": len(found), "ids": [one for one in dict.fromkeys(found) if one]}
+        {"action": action, "kind": kind, "count": len(named[action, kind]) or len(found), "ids": named[action, kind]}
         for (action, kind), found in ids.items()
     ]
 

@@ -15,7 +15,8 @@ from mmdep.base.progress import progress
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4  # from glibc's malloc.h
+LARGEST_KEPT = 2**27  # keeping larger blocks fragments the heap: half as much memory again on long interviews
 
 
 @dataclass(frozen=True)
@@ -56,5 +57,6 @@ def keep_freed_memory() -> None:
     """Stop glibc from returning large blocks to the kernel, which would zero them again at every training step."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL("libc.so.6")
-        libc.mallopt(M_MMAP_MAX, 0)
+        if not libc.mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT):  # older releases refuse one so high
+            libc.mallopt(M_MMAP_MAX, 0)
         libc.mallopt(M_TRIM_THRESHOLD, 2**30)

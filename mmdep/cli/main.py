@@ -3,6 +3,7 @@
 import logging
 import sqlite3
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -44,6 +45,8 @@ def main(arguments: list[str] | None = None) -> None:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.propagate = False
+    # loky replaces a worker that has grown, as one does on loading a model. No work is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     try:
         app(arguments, prog_name="mmdep")
     except (InputError, OSError, sqlite3.OperationalError) as error:

@@ -1,5 +1,7 @@
 """Gated attention over the parts that a recording has."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -13,9 +15,9 @@ def masked_softmax(logits: Tensor, present: Tensor) -> Tensor:
 
 
 def log_mean_gate(log_gates: Tensor, present: Tensor) -> Tensor:
-    """(batch,): the log of the mean gate of the present parts. A modality is trusted as its streams are."""
+    """(batch,): the log of the mean gate, an absent part's being 0. A modality is trusted as its streams are."""
     total = torch.where(present, log_gates, ABSENT).logsumexp(dim=1)
-    return torch.where(present.any(dim=1), total - present.sum(dim=1).clamp(min=1).log(), 0)
+    return torch.where(present.any(dim=1), total - math.log(len(log_gates)), 0)
 
 
 class Attention(nn.Module):

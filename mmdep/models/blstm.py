@@ -2,15 +2,16 @@
 
 A packed sequence is exact but leaves oneDNN's kernel; a padded batch keeps it, but its reverse direction reads the
 padding. Here each sequence is reversed within its own length, so both directions run forwards and padding comes last,
-where it cannot reach a real step.
+where it cannot reach a real step. Time is cut into a few stretches, and each drops the sequences that have ended.
 """
 
+from itertools import pairwise
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-# What one more bucket costs on a CPU: each of its time steps as much as this many more sequences,
-STEP_OVERHEAD = 1.0
-CALL_OVERHEAD = 15_000  # and its calls as much as this many more cells, divided by the units
+CALL_COST = 15_000  # on a CPU, one more stretch costs as much as this many padded cells, divided by the units
 
 
 class BLSTM(nn.Module):
@@ -32,14 +33,10 @@ class BLSTM(nn.Module):
             return steps.new_zeros(0, 2 * self.hidden)
         if not steps.is_cuda and len(steps) == len(lengths) * int(lengths.max()):
             return self._unpadded(steps.view(len(lengths), -1, steps.shape[1]))
-        overhead = len(lengths) if steps.is_cuda else STEP_OVERHEAD
-        starts = lengths.cumsum(0) - lengths
-        outputs, places = [], []
-        for members in buckets(lengths.tolist(), overhead, CALL_OVERHEAD / self.hidden):
-            layout = _Layout(starts[members], lengths[members], steps.device)
-            outputs.append(self._bucket(steps, layout))
-            places.append(layout.rows)
-        return outputs[0] if len(outputs) == 1 else torch.cat(outputs).index_select(0, torch.cat(places).argsort())
+        layout = _Layout(lengths.numpy(), np.inf if steps.is_cuda else CALL_COST / self.hidden, steps.device)
+        for layer in zip(self.forwards, self.backwards, strict=True):
+            steps = torch.cat([layout.run(lstm, steps, direction) for direction, lstm in enumerate(layer)], dim=1)
+        return steps
 
     def _unpadded(self, block: Tensor) -> Tensor:
         """Sequences of one length need no reversing here. (cuDNN would copy the weights together at every call.)"""
@@ -50,53 +47,50 @@ class BLSTM(nn.Module):
         outputs = torch.lstm(block, (state, state), weights, True, len(self.forwards), 0.0, self.training, True, True)
         return outputs[0].flatten(0, 1)
 
-    def _bucket(self, steps: Tensor, layout: "_Layout") -> Tensor:
-        ahead_rows, behind_rows = layout.rows_ahead, layout.rows_behind
-        for forwards, backwards in zip(self.forwards, self.backwards, strict=True):
-            ahead = steps.index_select(0, ahead_rows).view(*layout.shape, -1)
-            behind = steps.index_select(0, behind_rows).view(*layout.shape, -1)
-            ahead, behind = forwards(ahead)[0], backwards(behind)[0]
-            ahead = ahead.flatten(0, 1).index_select(0, layout.cells_ahead)
-            steps = torch.cat([ahead, behind.flatten(0, 1).index_select(0, layout.cells_behind)], 1)
-            ahead_rows, behind_rows = layout.own_ahead, layout.own_behind
-        return steps
-
 
 class _Layout:
-    """Indices between some sequences' rows and the cells of their padded (time, sequence) grid, in both directions.
+    """Indices between the sequences' rows and the cells of each stretch's (time, sequence) grid, in both directions.
 
-    Padding repeats a real row: it comes after the sequence's end and its outputs are never read.
+    Padding repeats a real row: it comes after the sequence's end, and its outputs are never read.
     """
 
-    def __init__(self, starts: Tensor, lengths: Tensor, device: torch.device) -> None:
-        self.shape = int(lengths.max()), len(lengths)
-        ahead = torch.arange(self.shape[0])[:, None].minimum(lengths - 1)
-        behind = lengths - 1 - ahead
-        own_starts = lengths.cumsum(0) - lengths
-        sequence = torch.repeat_interleave(lengths)
-        time = torch.arange(len(sequence)) - own_starts[sequence]
+    def __init__(self, lengths: np.ndarray, call_cost: float, device: torch.device) -> None:
+        order = np.argsort(-lengths, kind="stable")
+        ranked, starts = lengths[order], (lengths.cumsum() - lengths)[order]
+        self.shapes, ahead, behind, real = [], [], [], []
+        for begin, end in pairwise(cuts(lengths, call_cost)):
+            going = ranked > begin
+            time, last = np.arange(begin, end)[:, None], ranked[going] - 1
+            self.shapes.append((end - begin, len(last)))
+            ahead.append((starts[going] + np.minimum(time, last)).ravel())
+            behind.append((starts[going] + last - np.minimum(time, last)).ravel())
+            real.append((time <= last).ravel())
+        rows, filled = np.stack([np.concatenate(ahead), np.concatenate(behind)]), np.flatnonzero(np.concatenate(real))
+        cells = np.empty((2, len(filled)), np.int64)
+        cells[[[0], [1]], rows[:, filled]] = filled
+        self.rows, self.cells = (torch.from_numpy(index).to(device, non_blocking=True) for index in (rows, cells))
 
-        def placed(index: Tensor) -> Tensor:
-            return index.flatten().to(device, non_blocking=True)
+    def run(self, lstm: nn.Module, steps: Tensor, direction: int) -> Tensor:
+        """A one-way LSTM over every sequence, forwards (0) or backwards (1)."""
+        grids = steps.index_select(0, self.rows[direction]).split([time * count for time, count in self.shapes])
+        outputs, state = [], None
+        for grid, (time, count) in zip(grids, self.shapes, strict=True):
+            output, state = lstm(grid.view(time, count, -1), state and tuple(part[:, :count] for part in state))
+            outputs.append(output.flatten(0, 1))
+        return (torch.cat(outputs) if outputs[1:] else outputs[0]).index_select(0, self.cells[direction])
 
-        self.rows = placed(starts[sequence] + time)
-        self.rows_ahead, self.rows_behind = placed(starts + ahead), placed(starts + behind)
-        self.own_ahead, self.own_behind = placed(own_starts + ahead), placed(own_starts + behind)
-        self.cells_ahead = placed(time * len(lengths) + sequence)
-        self.cells_behind = placed((lengths[sequence] - 1 - time) * len(lengths) + sequence)
 
-
-def buckets(lengths: list[int], step_cost: float, call_cost: float) -> list[list[int]]:
-    """Groups of sequences that minimise the sum of longest * (count + step_cost) + call_cost."""
-    order = sorted((index for index, length in enumerate(lengths) if length), key=lambda index: -lengths[index])
-    ranked = [lengths[index] for index in order]
-    if ranked[0] * len(ranked) <= sum(ranked) + call_cost:  # too little padding to pay for a call
-        return [sorted(order)]
-    best: list[tuple[float, int]] = [(0, 0)]  # for the first n sequences: the cost, and where their last group starts
-    for end in range(1, len(order) + 1):
-        best.append(min((best[at][0] + ranked[at] * (end - at + step_cost) + call_cost, at) for at in range(end)))
-    groups, end = [], len(order)
-    while end:
-        groups.append(sorted(order[best[end][1] : end]))
-        end = best[end][1]
-    return groups
+def cuts(lengths: np.ndarray, call_cost: float) -> list[int]:
+    """The times, from 0 to the longest length, that minimise the stretches' cells plus `call_cost` for each."""
+    ends = np.unique(np.append(lengths, 0))
+    if ends[-1] * np.count_nonzero(lengths) - lengths.sum() <= call_cost:  # too little padding to pay for a call
+        return [0, int(ends[-1])]
+    going = (lengths > ends[:, None]).sum(axis=1)
+    cost, before = np.zeros(len(ends)), np.zeros(len(ends), int)
+    for at in range(1, len(ends)):
+        choices = cost[:at] + (ends[at] - ends[:at]) * going[:at] + call_cost
+        before[at], cost[at] = choices.argmin(), choices.min()
+    chosen = [len(ends) - 1]
+    while chosen[-1]:
+        chosen.append(before[chosen[-1]])
+    return ends[chosen[::-1]].tolist()

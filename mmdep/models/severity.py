@@ -18,7 +18,7 @@ from mmdep.models.stream_encoder import StreamEncoder
 
 Pooled = tuple[Tensor, Tensor, Tensor]  # a modality's vector, its streams' weights, and each stream's own vector
 BYTES_PER_UNIT = 160  # kept for the backward pass, per step and recurrent unit, with the fusion's share
-CPU_BYTES = 6 * 2**30  # for those; a GPU gives half of its memory
+CPU_BYTES = 5 * 2**30  # for those; a GPU gives half of its memory
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class SeverityNetwork(nn.Module):
         return self._regress(groups, [self._in_parts(at, group) for at, group in enumerate(groups)])
 
     def _in_parts(self, modality: int, streams: list[Sequences]) -> Pooled:
-        """Recordings meet only in the regressor. So long ones go a few at a time, and are recomputed going backwards."""
+        """Recordings meet only in the regressor, so long ones can go a few at a time and be recomputed."""
         encoders = [self.stream_encoders[self.names[index]] for index in list(self.members.values())[modality]]
 
         def pooled(chosen: np.ndarray | None = None) -> Pooled:

@@ -13,7 +13,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def number(value: float | None, spec: str = ".2f") -> str:
-    return "n/a" if value is None or value != value else format(value, spec)
+    return "n/a" if value is None or value != value else format(value, spec.replace(".", "z."))  # z: no -0.00
 
 
 def interval(estimate: Mapping[str, Any], spec: str = ".2f") -> str:

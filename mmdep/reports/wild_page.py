@@ -66,4 +66,4 @@ def _precision_recall(run: WildRun, axes: "Axes") -> None:
         axes.plot(curve["recall"], curve["precision"], color=colour, linewidth=1.2, label=wild.PARTS[name])
         axes.plot(quality["recall"]["value"] or 0, quality["precision"]["value"] or 0, "o", color=colour)
     axes.set(xlim=(0, 1.02), ylim=(0, 1.02), xlabel="Recall", ylabel="Precision")
-    axes.legend()
+    axes.legend(loc="lower left")

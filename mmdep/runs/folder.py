@@ -143,7 +143,13 @@ def write_run(out: Path, kind: Kind, settings: Section, fingerprint: str, overwr
         info = {"format": FORMAT, "kind": kind, "versions": library_versions(), "fingerprint": fingerprint}
         draft = Draft(stage / "files", work, info)
         write_text(draft.files / "config.yaml", to_yaml(settings))
-        yield draft
+        fresh = not any(work.iterdir())
+        try:
+            yield draft
+        except InputError:
+            if fresh:  # mended input is other data, which this attempt must not stand in the way of
+                shutil.rmtree(work)
+            raise
         _publish(draft, out)
     shutil.rmtree(stage, ignore_errors=True)
 

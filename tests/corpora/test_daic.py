@@ -206,14 +206,14 @@ def test_hard_links_keep_a_large_corpus_small(tmp_path):
 
 
 def test_the_demo_is_written_once_even_after_a_crash(empty_cache, monkeypatch):
-    def crash(folder):
+    def crash(folder, noise):
         write(folder / "half", "")
         raise KeyboardInterrupt
 
     monkeypatch.setattr(edaic, "write_edaic", crash)
     with pytest.raises(KeyboardInterrupt):
         edaic.demo_corpus()
-    monkeypatch.setattr(edaic, "write_edaic", lambda folder: write_edaic(folder, **TINY))
+    monkeypatch.setattr(edaic, "write_edaic", lambda folder, noise: write_edaic(folder, **TINY))
     demo = edaic.demo_corpus()
     monkeypatch.setattr(edaic, "write_edaic", crash)
     assert edaic.demo_corpus() == demo

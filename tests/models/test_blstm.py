@@ -1,10 +1,13 @@
+from itertools import pairwise
+
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 
-from mmdep.models.blstm import BLSTM, buckets
+from mmdep.models.blstm import BLSTM, cuts
 
 needs_gpu = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
 
@@ -23,7 +26,7 @@ def packed_twin(ours, width, layers):
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
-@pytest.mark.parametrize("lengths", [[7, 1, 0, 300, 12, 280], [5], [4, 4, 4]])
+@pytest.mark.parametrize("lengths", [[7, 1, 0, 900, 12, 280, 270], [5], [4, 4, 4]])
 def test_equals_packed_lstm_in_outputs_and_gradients(lengths, device, monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
     torch.manual_seed(0)
@@ -51,8 +54,8 @@ def test_stays_on_the_fused_kernel():
 
 
 @given(st.lists(st.integers(0, 2000), min_size=1, max_size=12).filter(any))
-def test_buckets_hold_each_sequence_once_and_cost_no_more_than_one_batch(lengths):
-    groups, real = buckets(lengths, 1, 75), [at for at, one in enumerate(lengths) if one]
-    assert sorted(index for group in groups for index in group) == real
-    cost = sum(max(lengths[at] for at in group) * (len(group) + 1) + 75 for group in groups)
-    assert cost <= max(lengths) * (len(real) + 1) + 75
+def test_cuts_span_the_longest_and_cost_no_more_than_one_stretch(lengths):
+    times = cuts(np.array(lengths), 75)
+    assert (times[0], times[-1], sorted(set(times))) == (0, max(lengths), times)
+    cost = sum((end - begin) * sum(one > begin for one in lengths) + 75 for begin, end in pairwise(times))
+    assert cost <= max(lengths) * np.count_nonzero(lengths) + 75

@@ -153,3 +153,11 @@ def test_recomputing_in_parts_gives_the_same_gradients(network, monkeypatch):
     whole = gradients()
     monkeypatch.setattr(severity, "CPU_BYTES", 400 * severity.BYTES_PER_UNIT)
     torch.testing.assert_close(gradients(), whole, rtol=1e-3, atol=1e-4)
+
+
+def test_masking_a_stream_at_weight_zero_changes_nothing(network):
+    network.start_gates({"energy": -1e4})
+    encoded = network.encode(batch(person(3, 9, 4, 2)))
+    torch.testing.assert_close(
+        network.fuse(encoded, frozenset({"energy"})).prediction, network.fuse(encoded).prediction
+    )

@@ -63,3 +63,10 @@ def test_another_kind_of_run_does_not_replace_a_review_sheet(tmp_path):
     write(tmp_path, "review.xlsx")
     with pytest.raises(InputError, match="review sheet"):
         write(tmp_path, "a", overwrite=True)
+
+
+def test_bad_input_does_not_block_the_mended_run(tmp_path):
+    with pytest.raises(InputError), write_run(tmp_path, "severity", FeatureSettings(), "bad", False) as draft:
+        (draft.work / "done").touch()
+        raise InputError("bad input")
+    assert not write(tmp_path, "a", "mended")

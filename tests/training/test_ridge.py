@@ -39,3 +39,10 @@ def test_balancing_revives_a_weaker_stream_that_errs_elsewhere_but_not_noise():
     balanced = ridge.balance_gates(ridges, np.transpose(left_out), present, modalities, targets, 400)
     weights = ridge.gate_weights(np.array([one.log_gate for one in balanced]), present, modalities)[0]
     assert min(weights[:2]) > 0.3 and weights[2] < 1e-3
+
+
+def test_a_modality_gains_nothing_from_more_streams_and_loses_nothing_with_a_useless_one():
+    modalities, present = ["text", "audio", "audio"], np.array([[1, 1, 1], [1, 1, 0]], bool)
+    assert ridge.gate_weights(np.zeros(3), present, modalities)[0] == pytest.approx([0.5, 0.25, 0.25])
+    with_it, without = ridge.gate_weights(np.array([0, 0, -99]), present, modalities)
+    assert with_it == pytest.approx(without)

@@ -52,7 +52,10 @@ function show() {
   if (person.moments.length) {
     parts.push(element("p", "quiet", "The moments that the network's pooling drew on. Orange raised the score and " +
       "blue lowered it; each stream is shaded against its own strongest moment."));
-    parts.push(element("div", "row", ...person.moments.map(([name, stream]) => strip(name, stream))));
+    const drawn = person.moments.filter(([, stream]) => stream.text || stream.points.some(Boolean));
+    const idle = person.moments.filter((one) => !drawn.includes(one)).map(([name]) => name);
+    parts.push(element("div", "row", ...drawn.map(([name, stream]) => strip(name, stream))));
+    if (idle.length) parts.push(element("p", "quiet", `Nothing came through: ${idle.join(", ")}.`));
   }
   document.getElementById("about").replaceChildren(...parts);
 }

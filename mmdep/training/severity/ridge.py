@@ -51,8 +51,8 @@ def gate_weights(log_gates: np.ndarray, present: np.ndarray, modalities: Sequenc
 
     Each is divided by its modality's count of streams, so that a modality gains no weight by having more.
     """
-    siblings = present.astype(float) @ np.equal.outer(modalities, modalities)
-    return softmax(np.where(present, log_gates - np.log(siblings.clip(1)), -1e300), axis=1) * present
+    siblings = np.equal.outer(modalities, modalities).sum(axis=0)
+    return softmax(np.where(present, log_gates - np.log(siblings), -1e300), axis=1) * present
 
 
 def balance_gates(
