@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 import mmdep
-from mmdep.features.universal_encoder import STAND_IN
 from mmdep.reports.terminal import interval
 from mmdep.runs.severity import SeverityRun
 
@@ -22,7 +21,7 @@ RUNS = {
     "mmmo": ("mmmo", MMMO),
     "phq9-no-passages": ("phq9-text", PHQ9 | {"streams": "transcript"}),
     "phq9-ccc": ("phq9-text", PHQ9 | {"overrides": {"training.loss": "ccc"}}),
-    "phq9-paper": ("phq9-text", PHQ9 | {"preset": "paper", "overrides": {"text.model": STAND_IN}}),
+    "mmmo-paper": ("mmmo", MMMO | {"preset": "paper", "seeds": 3}),
     "mosi-symptoms": ("mosi", MOSI | {"streams": "text,audio", "preset": "symptoms"}),
 }
 
