@@ -96,4 +96,6 @@ def train(member: Member, data, way: str) -> None:
         optimiser.step()
         if update % settings.check_every == 0:
             with torch.no_grad():
+                if member.network.audio.head:  # mmdep takes batch norm's statistics from a pass over the training rows
+                    network.eval()(data, member.fit)
                 nn.functional.mse_loss(network.eval()(data, member.stop)[0], targets[member.stop]).item()

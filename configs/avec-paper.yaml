@@ -31,7 +31,7 @@ steps: { most: null, video_rate: 10, changes: false, scaling: signals }
 
 network:
   text:
-    encoder: { input_dropout: 0, projection: null, hidden: 200, layers: 2, output_dropout: 0.2 }
+    encoder: { input_dropout: 0, projection: null, hidden: 200, layers: 2, output_dropout: 0 }
     pooling: sum
     head: [500, 100, 60]
     front_padding: 400
@@ -44,7 +44,7 @@ network:
     pooling: max
     head: [500, 100, 60]
   fusion: { join: concatenate, layers: 1, pooling: max, width: 128, head: [200, 200], gate: reciprocal-rmse }
-  head_dropout: 0.2
+  head_dropout: 0 # on a sum that is mostly padding, its noise drowns the text
 
 training:
   stream_loss: 0

@@ -22,7 +22,6 @@ RUNS = {
     "phq9-no-passages": ("phq9-text", PHQ9 | {"streams": "transcript"}),
     "phq9-ccc": ("phq9-text", PHQ9 | {"overrides": {"training.loss": "ccc"}}),
     "mmmo-paper": ("mmmo", MMMO | {"preset": "paper", "seeds": 3}),
-    "mosi-symptoms": ("mosi", MOSI | {"streams": "text,audio", "preset": "symptoms"}),
 }
 
 

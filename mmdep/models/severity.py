@@ -1,6 +1,6 @@
 """Ray et al.'s multi-level attention network, for any subset of streams."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -148,6 +148,25 @@ class SeverityNetwork(nn.Module):
         resized = (resize(vectors) for resize, vectors in zip(self.resizes, alone, strict=True))
         return Fused(prediction, torch.cat(within, dim=1), spread, None if self.concatenate else torch.cat([*resized]))
 
+    @torch.no_grad()
+    def settle(self, batches: Iterable[Mapping[str, Sequences]]) -> None:
+        """Switch to evaluation, with batch norm's statistics taken exactly from these training batches.
+
+        A running average lags behind a sum over 400 steps by far more than people differ.
+        """
+        self.eval()
+        if not any(isinstance(layer, nn.BatchNorm1d) for layer in self.head):
+            return
+        seen: list[Tensor] = []
+        with self.head.register_forward_pre_hook(lambda _, given: seen.append(given[0])):
+            for batch in batches:
+                self(batch)
+        rows = torch.cat(seen)
+        for layer in self.head:
+            if isinstance(layer, nn.BatchNorm1d):
+                layer.running_var, layer.running_mean = torch.var_mean(rows, dim=0, correction=0)
+            rows = layer(rows)
+
     def stream_predictions(self, fused: Fused) -> Tensor:
         """(batch, streams): the regressor on each stream alone."""
         if fused.vectors is None:
@@ -166,7 +185,7 @@ def regressor(width: int, hidden: Sequence[int], dropout: float) -> nn.Sequentia
     """Each hidden layer is dropout, dense, ReLU and batch norm, as in the authors' released text model."""
     sizes, layers = [width, *hidden], nn.Sequential()
     for before, after in pairwise(sizes):
-        layers.extend([nn.Dropout(dropout), nn.Linear(before, after), nn.ReLU(), nn.BatchNorm1d(after)])
+        layers.extend([nn.Dropout(dropout), nn.Linear(before, after), nn.ReLU(), nn.BatchNorm1d(after, eps=1e-3)])
     return layers.extend([nn.Dropout(dropout), nn.Linear(sizes[-1], 1)])
 
 

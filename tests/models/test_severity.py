@@ -161,3 +161,11 @@ def test_masking_a_stream_at_weight_zero_changes_nothing(network):
     torch.testing.assert_close(
         network.fuse(encoded, frozenset({"energy"})).prediction, network.fuse(encoded).prediction
     )
+
+
+def test_settled_batch_norm_evaluates_as_training_on_everyone_would():
+    settings = load_settings(SeveritySettings, "avec", "paper", None, SMALL_PAPER).network
+    network, people = SeverityNetwork(SHAPES[:1], settings), [person(length, 0, 0, 0) for length in (3, 9, 20, 5)]
+    expected = network.train()(batch(*people)).prediction
+    network.settle([batch(*people[:1]), batch(*people[1:])])
+    torch.testing.assert_close(network(batch(*people)).prediction, expected, atol=1e-3, rtol=1e-3)

@@ -130,7 +130,7 @@ class Member:
     def _stop_error(self, network: "SeverityNetwork", device: str) -> float:
         import torch
 
-        network.eval()
+        network.settle(self.inputs.batch(part, self.network, device) for part in self.inputs.in_parts(self.fit))
         with torch.no_grad():
             parts = [network(self.inputs.batch(part, self.network, device)) for part in self.inputs.in_parts(self.stop)]
         predicted = torch.cat([part.prediction for part in parts]).cpu().numpy()
