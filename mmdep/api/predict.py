@@ -102,7 +102,7 @@ def predict(
         columns=["id", "stream", "reason"],
     )
     if not used.any():
-        raise InputError(f"Nothing in the input can be scored: {some(unused['reason'].unique(), 4)}.")
+        raise InputError(f"Nothing in the input can be scored: {'; '.join(unused['reason'].unique()[:4])}.")
     splits = ["train" if was else one.split or "new" for one, was in zip(recordings, seen, strict=True)]
     table = outcome.predictions([one.id for one in recordings], splits, scores)
     table.loc[~used.any(axis=1), ["prediction", "low", "high"]] = np.nan

@@ -46,8 +46,8 @@ def barred_from_media(name: str, origins: Mapping[str, dict]) -> str | None:
         return None
     if origin["agreement"] is not None:
         return f"mmdep's {name} did not match the training corpus's on its own WAV files"
-    hint = "; give OpenFace's CSV" if origin["recipe"].startswith("openface") else ""
-    return f"training used {name} made by {origin['recipe']}, which mmdep does not measure from media{hint}"
+    hint = " (give OpenFace's CSV)" if origin["recipe"].startswith("openface") else ""
+    return f"training used {origin['recipe']} features, which mmdep does not make from media{hint}"
 
 
 def measured_roots(features: Features, index: int, name: str) -> list[str]:
