@@ -100,8 +100,7 @@ class Features:
             return bool(self.utterances(index, name))
         if self.learns_codebook(name):
             return any(self.has(index, parent) for parent in self.registry[name].derived_from)
-        key = self._key(index, name)
-        return key is not None and self._cache.entry(key).recipe is not None
+        return self.layout(index, name) is not None
 
     def layout(self, index: int, name: str) -> Layout | None:
         if name in self._models or self.learns_codebook(name):

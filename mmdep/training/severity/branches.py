@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mmdep.base.settings.severity import NetworkSettings
+from mmdep.features.pretrained import resolve_device
 from mmdep.training.severity.inputs import Inputs
 from mmdep.training.severity.ridge import Ridge, gate_weights
 from mmdep.training.transfer import set_weights
@@ -56,6 +57,7 @@ def network_branch(
     with torch.random.fork_rng([]):  # building a network draws random numbers, which are not ours to use up
         network = inputs.network(settings)
     set_weights(network, weights)
+    device = resolve_device(device)
     network.to(device).eval().requires_grad_(False)
     predictions, within, across, moments = [], [], [], []
     for part in inputs.in_parts(recordings):

@@ -14,7 +14,6 @@ from mmdep.encoders.digest_store import DigestStore
 from mmdep.encoders.features import Features
 from mmdep.encoders.transforms import Transform
 from mmdep.evaluation.splits import person_folds
-from mmdep.features.pretrained import resolve_device
 from mmdep.training.severity.calibration import calibrate, distance_limits
 from mmdep.training.severity.inputs import Inputs
 from mmdep.training.severity.member import Member, train_members
@@ -134,14 +133,15 @@ class Trainer:
         ]
 
     def _finish(self, fit: FoldFit) -> FoldModel:
-        networks = [[member.weights(best_check(members)) for member in members] for members in fit.members]
+        checks = [best_check(members) for members in fit.members]
+        networks = [[member.weights(check) for member in seed] for seed, check in zip(fit.members, checks, strict=True)]
         ridges = fit.ridges if fit.settings.linear_share else {}
         held_out = [
             (member.stop, weights)
             for members, chosen in zip(fit.members, networks, strict=True)
             for member, weights in zip(members, chosen, strict=True)
         ]
-        device = resolve_device(self.compute.device) if networks else "cpu"
+        device = self.compute.device
         people, train = self.protocol.people, fit.fold.train
         widths = calibrate(fit.inputs, fit.settings, ridges, fit.left_out, held_out, fit.targets, train, people, device)
         half_widths = {key: width * fit.spread for key, width in widths.items()}

@@ -25,7 +25,6 @@ class Prediction:
 
     scores: np.ndarray  # (recordings, masks, seeds)
     half_width: np.ndarray  # (recordings,)
-    across: np.ndarray  # (recordings, streams): the weight of each stream's modality
     joint: np.ndarray  # (recordings, streams): each stream's weight in the whole
     far: np.ndarray  # (recordings, streams): distance from the training data; past 1 is further than any of them
 
@@ -64,7 +63,6 @@ class FoldModel:
         present = inputs.present(recordings)
         scores = sum(branch.predictions.T[..., None] * shares for branch, shares in parts)
         # The floor keeps a stream's share of its modality defined where the modality's weight underflows.
-        across = sum((branch.across + 1e-200) * shares.mean() for branch, shares in parts)
         joint = sum((branch.across + 1e-200) * branch.within * shares.mean() for branch, shares in parts)
         far = np.stack([distance(inputs, name, recordings) / self.distances[name] for name in inputs.names], axis=1)
         keys = [modalities_key(inputs, has) for has in present]
@@ -77,7 +75,6 @@ class FoldModel:
         prediction = Prediction(
             self.centre + self.spread * np.asarray(scores),
             np.array([self.half_widths[key] for key in keys]),
-            (across * present) @ to_all,
             (joint * present) @ to_all,
             (far * present) @ to_all,
         )

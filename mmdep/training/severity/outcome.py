@@ -8,7 +8,6 @@ import pandas as pd
 
 from mmdep.base.scales import Scale
 from mmdep.base.stream import MODALITIES
-from mmdep.features.pretrained import resolve_device
 from mmdep.training.severity.branches import Mask
 from mmdep.training.severity.fitting import FoldFit
 from mmdep.training.severity.inputs import Inputs
@@ -86,8 +85,8 @@ def held_out_outcome(
     parts = []
     drawn: dict[int, dict[str, list[Moments]]] = {}
     for fit, model in folds:
-        recordings, place = fit.fold.predict, resolve_device(device) if model.networks else "cpu"
-        prediction, points = model.predict(fit.inputs, recordings, list(streams), masks, fit.settings, place, explain)
+        recordings = fit.fold.predict
+        prediction, points = model.predict(fit.inputs, recordings, list(streams), masks, fit.settings, device, explain)
         parts.append((recordings, prediction))
         for name, values in points.items():
             store = fit.inputs.stores[name]

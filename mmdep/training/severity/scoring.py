@@ -16,7 +16,6 @@ from mmdep.encoders.extraction import SPEECH
 from mmdep.encoders.features import Features
 from mmdep.encoders.registry import Plugin, Registry
 from mmdep.features import media
-from mmdep.features.pretrained import resolve_device
 from mmdep.runs.folder import library_versions
 from mmdep.runs.severity import SeverityRun
 from mmdep.training.severity.branches import Mask
@@ -34,9 +33,9 @@ def score_new(trained: SeverityRun, features: Features, folder: Path, device: st
     folds, everyone, parts = load_model(trained.path), np.arange(len(features.recordings)), []
     for fold in folds:
         stores = {name: transform.reduction.store(features, folder) for name, transform in fold.transforms.items()}
-        inputs, place = Inputs(fold.transforms, stores), resolve_device(device) if fold.networks else "cpu"
+        inputs = Inputs(fold.transforms, stores)
         parts.append(
-            (everyone, fold.predict(inputs, everyone, list(trained.streams), [Mask()], trained.settings, place)[0])
+            (everyone, fold.predict(inputs, everyone, list(trained.streams), [Mask()], trained.settings, device)[0])
         )
     outcome = Outcome(everyone, trained.streams, [Mask()], average(parts, everyone), trained.scale)
     return outcome, float(np.mean([fold.centre for fold in folds]))
